@@ -1,0 +1,109 @@
+"""Exact numbers and polynomials as SymPy expressions, built without SymPy's own slow normalisation."""
+
+from collections.abc import Sequence
+from functools import cache, cmp_to_key
+from typing import Any
+
+import sympy as sp
+from flint import fmpq, fmpz, fmpz_mpoly
+
+_SYMPY_ORDER = cmp_to_key(sp.Basic.compare)
+# Past this many terms a polynomial seldom has factors worth showing, and looking for them takes time.
+_MOST_TERMS_FACTORED = 60
+
+
+def rational(value: fmpq) -> sp.Rational:
+    """The same number in SymPy."""
+    return sp.Rational.from_coprime_ints(int(value.p), int(value.q))
+
+
+def digits_of(number: int) -> str:
+    """Decimal digits, however many: ``str`` refuses past 4,300."""
+    return str(fmpz(number))
+
+
+def integer_from(digits: str) -> int:
+    """The inverse of :func:`digits_of`."""
+    return int(fmpz(digits))
+
+
+def fraction(numerator: int, denominator: int) -> sp.Rational:
+    """A SymPy rational, reduced by FLINT, whose gcd is much faster on long numbers."""
+    return rational(fmpq(numerator, denominator))
+
+
+def oriented_factors(polynomial: fmpz_mpoly) -> tuple[fmpz, list[tuple[fmpz_mpoly, int]]]:
+    """The content and the irreducible factors, each with its lowest term positive: 1 - p, not p - 1."""
+    return _oriented(*polynomial.factor())
+
+
+def _oriented(content: fmpz, factors: list[tuple[fmpz_mpoly, int]]) -> tuple[fmpz, list[tuple[fmpz_mpoly, int]]]:
+    result = []
+    for factor, power in factors:
+        if factor.coefficient(len(factor) - 1) < 0:
+            factor, content = -factor, content * (-1) ** int(power)
+        result.append((factor, int(power)))
+    return content, result
+
+
+class PolynomialWriter:
+    """Writes polynomials in the given values, with arguments in the order that ``Add`` and ``Mul`` would choose."""
+
+    def __init__(self, values: Sequence[sp.Expr]) -> None:
+        self._values = values
+        self._only_symbols = all(value.is_Symbol for value in values)
+        self._rank = {value: rank for rank, value in enumerate(sorted(values, key=_SYMPY_ORDER))}
+        self._power = cache(self._ranked_power)
+        self._recent: list[tuple[fmpz_mpoly, tuple[fmpz, list[sp.Expr]]]] = []
+
+    def quotient(self, numerator: fmpz_mpoly, denominator: fmpz_mpoly) -> sp.Expr:
+        """A quotient, factored where that is cheap."""
+        top, above = self._factored(numerator, 1)
+        # The entries of one answer mostly share their denominator.
+        known = next((parts for seen, parts in self._recent if seen == denominator), None)
+        if known is None:
+            known = self._factored(denominator, -1)
+            self._recent = [(denominator, known), *self._recent[:3]]
+        return sp.Mul(rational(fmpq(top, known[0])), *above, *known[1])
+
+    def expanded(self, polynomial: fmpz_mpoly) -> sp.Expr:
+        """A polynomial as a sum of terms."""
+        if not self._only_symbols:
+            return sp.Add(
+                *(
+                    sp.Mul(int(weight), *(value ** int(power) for value, power in zip(self._values, monomial)))
+                    for monomial, weight in polynomial.terms()
+                )
+            )
+        terms = sorted(self._ranked_term(monomial, int(weight)) for monomial, weight in polynomial.terms())
+        return sp.Add._from_args([term for _, term in terms], is_commutative=True)
+
+    def _factored(self, polynomial: fmpz_mpoly, exponent: int) -> tuple[fmpz, list[sp.Expr]]:
+        if polynomial.is_zero():
+            return fmpz(0), []
+        if len(polynomial) <= _MOST_TERMS_FACTORED and polynomial.total_degree() <= _MOST_TERMS_FACTORED:
+            content, factors = oriented_factors(polynomial)
+        else:
+            shared = polynomial.term_content()
+            content, factors = shared.factor()
+            content, factors = _oriented(content, [*factors, (polynomial / shared, 1)])
+        return content, [_power(self.expanded(factor), power * exponent) for factor, power in factors]
+
+    def _ranked_power(self, position: int, power: fmpz) -> tuple[tuple[int, ...], sp.Expr]:
+        value = self._values[position]
+        return (1 if power == 1 else 2, self._rank[value], int(power)), value ** int(power)
+
+    def _ranked_term(self, monomial: tuple[fmpz, ...], weight: int) -> tuple[tuple[Any, ...], sp.Expr]:
+        factors = sorted(self._power(position, power) for position, power in enumerate(monomial) if power)
+        if weight != 1 or not factors:
+            # SymPy's classes order the integers: One, NegativeOne, then the rest by value.
+            factors.insert(0, ((0, weight != -1, weight), sp.Integer(weight)))
+        if len(factors) == 1:
+            return factors[0]
+        ranks, arguments = zip(*factors)
+        return (3, len(ranks), ranks), sp.Mul._from_args(arguments, is_commutative=True)
+
+
+def _power(base: sp.Expr, exponent: int) -> sp.Expr:
+    # Evaluating a power of a sum only asks slow questions about its terms.
+    return base if exponent == 1 else sp.Pow(base, exponent, evaluate=not (base.is_Add and base.free_symbols))

@@ -1,0 +1,48 @@
+"""The choice of solving method, made from a block's size, pattern and field. The thresholds are measured."""
+
+from exactmarkov.algebra.blocks import Block, Solution, solve_dense
+from exactmarkov.algebra.elimination import eliminate
+from exactmarkov.algebra.fields import Field
+from exactmarkov.algebra.fraction_free import solve_fraction_free
+from exactmarkov.algebra.interpolation import degree_bound, interpolate
+from exactmarkov.algebra.ordering import markowitz_order
+
+_LEAST_SPARSE_SIZE = 25
+_LEAST_LIFTED_SIZE = 70
+_LITTLE_FILL = 6
+_LEAST_INTERPOLATED_SIZE = 20
+
+
+def solve_block(field: Field, block: Block) -> Solution:
+    """Solve by the method that suits the block."""
+    return _solve_polynomial(block) if field.variables else _solve_integer(block)
+
+
+def _solve_integer(block: Block) -> Solution:
+    size = block.size
+    if size < _LEAST_SPARSE_SIZE:
+        return solve_dense(block)
+    if block.entry_count <= 4 * size and (order := markowitz_order(block.rows, most_per_step=_LITTLE_FILL)):
+        return eliminate(block, order)
+    if size >= _LEAST_LIFTED_SIZE:
+        from exactmarkov.algebra.lifting import lift  # Imports NumPy, which small chains can do without.
+
+        if solution := lift(block):
+            return solution
+        if order := markowitz_order(block.rows, most_in_all=size**2 / 4):
+            return eliminate(block, order)
+    return solve_dense(block)
+
+
+def _solve_polynomial(block: Block) -> Solution:
+    size = block.size
+    interpolable = (
+        size >= _LEAST_INTERPOLATED_SIZE
+        and block.rows[0][0].context().nvars() == 1
+        and degree_bound(block) <= 4 * size
+        and len(block.columns) > 0
+    )
+    if interpolable:
+        order = markowitz_order(block.rows, most_in_all=size**3 / 100)
+        return solve_fraction_free(block, order) if order else interpolate(block)
+    return solve_fraction_free(block, markowitz_order(block.rows) or [])

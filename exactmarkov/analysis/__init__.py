@@ -1,0 +1,1 @@
+"""One module for each family of questions. Each states its equations and hands them down."""

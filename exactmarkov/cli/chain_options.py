@@ -1,0 +1,72 @@
+"""The MATRIX argument, and the options that say how to read it."""
+
+import os
+import re
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from exactmarkov import limits
+from exactmarkov.cli.values import assignments, split_list
+from exactmarkov.core.chain import Chain, ContinuousChain, MarkovChain
+from exactmarkov.errors import InputError
+from exactmarkov.notation.names import canonical_name
+
+
+def new_parser(name: str, description: str) -> ArgumentParser:
+    """A parser for a command that takes a chain."""
+    parser = ArgumentParser(prog=f"exactmarkov {name}", description=description, allow_abbrev=False)
+    parser.add_argument("matrix", metavar="MATRIX", help='a file, - for standard input, or text: "1/2, 1/2; 1, 0"')
+    group = parser.add_argument_group("reading the matrix")
+    group.add_argument("--states", metavar="A,B", help="labels for the states, in order")
+    group.add_argument("--continuous", action="store_true", help="the entries are rates in continuous time")
+    group.add_argument("--columns", action="store_true", help="columns are the states left")
+    group.add_argument("--normalize", choices=["rows", "diagonal"], help="mend rows that do not sum to 1")
+    group.add_argument("--assume", action="append", metavar="p+q=1", help="a condition on the parameters")
+    group.add_argument("--set", action="append", metavar="p=1/3", help="a value for a symbol")
+    group.add_argument("--limit", action="append", metavar="NAME=SIZE", help="raise a limit")
+    return parser
+
+
+def parse(parser: ArgumentParser, arguments: Sequence[str]) -> Namespace:
+    """Parse, and put any raised limits in force. A matrix or a value may start with a minus sign."""
+    options = parser.parse_args([f" {word}" if re.match(r"-(?!-|h?$)", word) else word for word in arguments])
+    try:
+        limits.set_limits(**{name: float(size) for name, size in assignments(options.limit, "--limit").items()})
+    except ValueError as error:
+        raise (
+            error if isinstance(error, InputError) else InputError("--limit needs a number, as in cases=1e5.")
+        ) from None
+    return options
+
+
+def load(options: Namespace) -> tuple[Chain, dict[str, str]]:
+    """The chain with ``--set`` applied, and the values of ``--set`` that name none of its parameters."""
+    chain = _chain(options)
+    values = assignments(options.set, "--set")
+    names = {canonical_name(parameter.name) for parameter in chain.parameters}
+    own = {name: value for name, value in values.items() if canonical_name(name) in names}
+    return chain.subs(own), {name: value for name, value in values.items() if name not in own}
+
+
+def _chain(options: Namespace) -> Chain:
+    keywords: dict[str, Any] = {"columns": options.columns, "assume": options.assume}
+    states = None if options.states is None else split_list(options.states)
+    if not options.continuous:
+        return MarkovChain(_text(options.matrix), states, normalize=options.normalize, **keywords)
+    if options.normalize:
+        raise InputError("--normalize is for probabilities. With --continuous, leave the diagonal zero instead.")
+    return ContinuousChain(_text(options.matrix), states, **keywords)
+
+
+def _text(matrix: str) -> str:
+    if matrix == "-":
+        return sys.stdin.read()
+    if os.path.exists(matrix) or re.fullmatch(r"[^,;\n]*\.[A-Za-z]{2,}", matrix):
+        try:
+            return Path(matrix).read_text(encoding="utf-8-sig")
+        except (OSError, UnicodeError) as error:
+            raise InputError(f'Could not read "{matrix}": {error}. Check the name of the file.') from None
+    return matrix

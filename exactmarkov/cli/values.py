@@ -1,0 +1,84 @@
+"""The text of an option, as the value that the Python function takes."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from exactmarkov.core.chain import Chain
+from exactmarkov.errors import InputError
+from exactmarkov.notation.matrix_text import split_outside_brackets
+from exactmarkov.notation.reader import plain_number
+
+HELP = {
+    "start": "a state, probabilities in state order (1/2,1/2), or by name (V=1/4,C=3/4)",
+    "state": "a state",
+    "target": "a state, or several: A,B",
+    "avoid": "a state, or several: A,B",
+    "reward": "a state or a set {A,B} (its indicator), values in state order (1,0,2), or by name (A=1,C=2)",
+    "transitions": "rewards on transitions, as a matrix typed like MATRIX",
+    "time": "a number, or a symbol such as n or t",
+    "n": "a number, or a symbol such as n or t",
+    "lag": "a number, or a symbol such as m",
+    "eps": "a positive number",
+    "event": "states at times: 1=C,3={V,C}",
+    "given": "states at times: 0=V,2=V",
+    "partition": "blocks of states: {A,B},{C}",
+    "keep": "a state, or several: A,B",
+    "other": "a second matrix, typed inline",
+}
+
+
+def split_list(text: str) -> list[str]:
+    """The items between commas. Commas inside brackets belong to their item."""
+    return [item.strip() for item in split_outside_brackets(text, ",")]
+
+
+def assignments(texts: Sequence[str] | None, option: str) -> dict[str, str]:
+    """The pairs in options such as ``--set p=1/3,q=1/4 --set r=0``."""
+    pairs = [item.partition("=") for text in texts or () for item in split_list(text)]
+    if wrong := [name for name, equals, _ in pairs if not equals]:
+        raise InputError(f'{option} needs NAME=VALUE, but "{wrong[0]}" has no "=".')
+    return {name.strip(): value.strip() for name, _, value in pairs}
+
+
+def read_option(name: str, text: Any, chain: Chain) -> Any:
+    """The value of the option for the parameter called ``name``."""
+    states = _States(chain)
+    if name == "state":
+        return states.one(text)
+    if name in ("target", "avoid", "keep"):
+        return states.several(text)
+    if name == "partition":
+        return [states.several(block) for block in split_list(text)]
+    if name in ("event", "given"):
+        return {time: states.several(value) for time, value in assignments([text], f"--{name}").items()}
+    if name in ("start", "reward"):
+        return states.function(text, f"--{name}")
+    if name == "other":
+        return type(chain)(text)
+    return text
+
+
+class _States:
+    """Typed states are matched to labels by how the labels print."""
+
+    def __init__(self, chain: Chain) -> None:
+        self._by_text = {str(state): state for state in chain.states}
+
+    def one(self, text: str) -> Any:
+        text = text.strip()
+        return self._by_text.get(text, self._by_text.get(re.sub(r",\s*", ", ", text), text))
+
+    def several(self, text: str) -> set[Any]:
+        if text.strip() in self._by_text:
+            return {self.one(text)}
+        return set(map(self.one, split_list(text.strip().removeprefix("{").removesuffix("}"))))
+
+    def function(self, text: str, option: str) -> Any:
+        items = split_list(text.strip().removeprefix("[").removesuffix("]"))
+        if text.strip() in self._by_text or (len(items) == 1 and not re.search("[={]", text)):
+            return self.one(text)
+        if "=" in text:
+            return {self.one(state): value for state, value in assignments([text.strip(" {}")], option).items()}
+        are_names = all(item in self._by_text and plain_number(item) is None for item in items)
+        return self.several(text) if text.lstrip().startswith("{") or are_names else items

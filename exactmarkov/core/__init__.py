@@ -1,0 +1,1 @@
+"""Chains, their validation and graph structure, labelled results and verdicts."""

@@ -1,0 +1,113 @@
+"""The arguments that analyses share: a start, a set of states, a reward, a time.
+
+Each is read into positions and exact values. A value that is itself a state always means that state.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeAlias
+
+import sympy as sp
+
+from exactmarkov.algebra.fields import lowest_terms
+from exactmarkov.core.chain import Chain
+from exactmarkov.core.states import State, StateIndex, named
+from exactmarkov.core.tables import Table
+from exactmarkov.core.validation import checked
+from exactmarkov.errors import InputError
+from exactmarkov.notation.printer import to_text
+
+Values: TypeAlias = dict[int, sp.Expr]
+"""SymPy values by the position of their state. Those left out are zero."""
+
+
+def is_collection(chain: Chain, value: Any) -> bool:
+    """Whether an argument holds several things, and is not one state."""
+    return value not in chain.index and isinstance(value, Iterable) and not isinstance(value, str)
+
+
+def state_set(chain: Chain, states: Any, role: str) -> set[int]:
+    """The positions of a state or a collection of states, such as a class."""
+    members = states if is_collection(chain, states) else [states]
+    return {chain.index.position(state, role) for state in members}
+
+
+def labelled(chain: Chain, values: Values) -> dict[State, sp.Expr]:
+    """Values by label, which any analysis accepts as an argument again."""
+    return {chain.states[i]: value for i, value in values.items()}
+
+
+def read_value(chain: Chain, value: Any, role: str) -> sp.Expr:
+    """One number or formula, in the chain's own symbols."""
+    try:
+        return chain.assumptions.applied(chain.reader().expression(value))
+    except InputError as error:
+        raise type(error)(f"{role}: {error}") from None
+
+
+def _cells(chain: Chain, values: Any, role: str) -> dict[int, Any]:
+    if hasattr(values, "items"):
+        return {chain.index.position(state, f"state in {role}:"): value for state, value in values.items()}
+    cells = list(values)
+    if len(cells) != len(chain.states):
+        raise InputError(
+            f"{role} has {len(cells)} values for {len(chain.states)} states. A list gives one value for each "
+            "state, in order; to name states, use a set or a mapping."
+        )
+    return dict(enumerate(cells))
+
+
+def read_reward(chain: Chain, reward: Any, role: str = "reward") -> Values:
+    """A function on the states: a state or a set (its indicator), a mapping, or a list in state order."""
+    if not is_collection(chain, reward) or isinstance(reward, set | frozenset) or hasattr(reward, "closed"):
+        return dict.fromkeys(sorted(state_set(chain, reward, f"{role} state")), sp.S.One)
+    cells, reader, values = _cells(chain, reward, role), chain.reader(), {}
+    reader.learn(cells.values())
+    for i, cell in cells.items():
+        try:
+            values[i] = chain.assumptions.applied(reader.expression(cell))
+        except InputError as error:
+            raise type(error)(f"{role} at {named(chain.states[i])}: {error}") from None
+    return {i: value for i, value in values.items() if lowest_terms(value) != 0}
+
+
+def read_start(chain: Chain, start: Any) -> Values:
+    """A start: a state, or a distribution as a mapping or a list in state order."""
+    if not is_collection(chain, start):
+        return {chain.index.position(start, "start state"): sp.S.One}
+    if isinstance(start, set | frozenset):
+        raise InputError("start is a set. Give one state, or a probability for each, as in {state: probability}.")
+    cells = _cells(chain, start, "start")
+    values = read_reward(chain, labelled(chain, cells), "start")
+    total = lowest_terms(sp.Add(*values.values()))
+    for i, value in values.items():
+        if chain.region.sign(value, seconds=0.2) == -1 and total == 1 and not isinstance(cells[i], float):
+            raise InputError(f"start gives {named(chain.states[i])} the negative probability {to_text(value)}.")
+    if total == 1 and not any(isinstance(cell, float) for cell in cells.values()):
+        return values
+    return _distribution_of_floats(chain, cells, total)
+
+
+def _distribution_of_floats(chain: Chain, cells: Mapping[int, Any], total: sp.Expr) -> Values:
+    """The rules for a row of floats hold for a start too, so it is checked as the row of a chain."""
+    rows = [dict(cells), *({i: 1} for i in range(1, len(chain.states)))]
+    try:
+        table = Table(StateIndex(range(len(rows))), rows)
+        return checked(table, continuous=False, normalize=None, assume=None).entries[0]
+    except InputError:
+        fault = "has a negative entry" if total == 1 else f"sums to {to_text(total)}, not 1"
+        raise InputError(f"start {fault}. Give one state, or probabilities that sum to 1.") from None
+
+
+def read_time(chain: Chain, time: Any, role: str = "time", others: Iterable[sp.Expr] = ()) -> sp.Expr:
+    """A number of steps or a continuous time: a number ≥ 0, or a formula in symbols of its own."""
+    try:
+        value = chain.reader().expression(time)
+    except InputError as error:
+        raise type(error)(f"{role}: {error}") from None
+    taken = {str(symbol) for expr in (*chain.parameters, *others) for symbol in expr.free_symbols}
+    if clash := sorted(taken & set(map(str, value.free_symbols))):
+        raise InputError(f'{role} uses "{clash[0]}", which is also a parameter. Use another letter for it.')
+    if not value.free_symbols and (chain.region.sign(value) == -1 or not (chain.continuous or value.is_Integer)):
+        wanted = "a number" if chain.continuous else "a whole number"
+        raise InputError(f'{role} is {to_text(value)}. Give {wanted} that is at least 0, or a symbol such as "n".')
+    return value

@@ -1,0 +1,83 @@
+"""What is assumed about the parameters. An equation is used to eliminate one of them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+
+from exactmarkov.algebra.fields import is_zero, lowest_terms
+from exactmarkov.algebra.regions import compared
+from exactmarkov.errors import InputError
+from exactmarkov.notation.printer import to_text
+
+_SYMPY_ASSUMPTIONS = {"positive": ">", "negative": "<", "nonnegative": ">=", "nonpositive": "<=", "nonzero": "!="}
+
+
+@dataclass(frozen=True)
+class Assumptions:
+    """The conditions as stated; the parameters that they eliminate; and what they say of the others."""
+
+    stated: tuple[Boolean, ...]
+    eliminated: dict[sp.Symbol, sp.Expr]
+    remaining: tuple[Boolean, ...]
+
+    def applied(self, expr: sp.Expr) -> sp.Expr:
+        """The expression without the eliminated parameters."""
+        return expr.xreplace(self.eliminated) if self.eliminated else expr
+
+
+def substituted(condition: Boolean, values: dict[sp.Symbol, sp.Expr]) -> Boolean:
+    """A condition with values put in, and nothing decided yet."""
+    if condition.is_Relational:
+        return condition.func(*(side.xreplace(values) for side in condition.args), evaluate=False)
+    return condition.func(*(substituted(part, values) for part in condition.args)) if condition.args else condition
+
+
+def assumptions_of(stated: Iterable[Boolean], symbols: Iterable[sp.Symbol]) -> Assumptions:
+    """Solve the equations among the conditions, and add what the SymPy symbols themselves assume."""
+    stated = tuple(stated)
+    eliminated: dict[sp.Symbol, sp.Expr] = {}
+    others = [condition for condition in stated if not isinstance(condition, sp.Eq)]
+    for equation in stated:
+        if isinstance(equation, sp.Eq) and (
+            difference := lowest_terms((equation.lhs - equation.rhs).xreplace(eliminated))
+        ):
+            symbol, value = _solved(equation, difference)
+            eliminated = {known: lowest_terms(old.xreplace({symbol: value})) for known, old in eliminated.items()}
+            eliminated[symbol] = value
+    for symbol in sorted(symbols, key=str):
+        signs = [sign for name, sign in _SYMPY_ASSUMPTIONS.items() if symbol.assumptions0.get(name)]
+        others.extend(sp.Rel(symbol, 0, sign, evaluate=False) for sign in signs[:1])
+    remaining = []
+    for condition in others:
+        reduced = substituted(condition, eliminated)
+        if reduced.is_Relational:
+            reduced = compared(lowest_terms(reduced.lhs - reduced.rhs), reduced.rel_op)
+        if reduced is sp.false:
+            raise _impossible(condition)
+        remaining.append(reduced)
+    return Assumptions(tuple(c for c in stated if c.free_symbols), eliminated, tuple(remaining))
+
+
+def _impossible(condition: Boolean) -> InputError:
+    return InputError(f"The assumption {to_text(condition)} cannot hold. Correct assume=, or the values given.")
+
+
+def _solved(equation: sp.Eq, difference: sp.Expr) -> tuple[sp.Symbol, sp.Expr]:
+    """A symbol that the equation determines everywhere, and its value. A lone left side is tried first."""
+    numerator = difference.as_numer_denom()[0]
+    if not numerator.free_symbols:
+        raise _impossible(equation)
+    for symbol in sorted(numerator.free_symbols, key=lambda s: (s == equation.lhs, s.name), reverse=True):
+        slope = lowest_terms(numerator.diff(symbol))
+        if slope.has(symbol) or is_zero(slope):
+            continue
+        rest = lowest_terms(numerator - slope * symbol)
+        # Where the slope vanishes the equation must fail, or solving for the symbol would lose those points.
+        if symbol == equation.lhs or not slope.free_symbols or (rest != 0 and not rest.free_symbols):
+            return symbol, lowest_terms(-rest / slope)
+    raise InputError(
+        f"The assumption {to_text(equation)} does not give one parameter in terms of the others. "
+        'Solve it for one, as in assume="q = sqrt(1 - p^2)".'
+    )

@@ -1,0 +1,92 @@
+"""The generator G = P - I or G = Q, in which discrete and continuous time share their equations.
+
+A rank-one term u vᵀ is kept as one hidden state, the hub: state i moves to it at the rate uᵢ, and it passes all
+that arrives on by v at once. Eliminating the hub gives back the dense matrix, so sparse solves stay sparse.
+"""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
+
+import sympy as sp
+
+from exactmarkov.algebra.fields import Element, Field
+from exactmarkov.algebra.solver import MMatrix, Sparse
+
+
+class Generator:
+    """A chain's matrix over an exact field. States are positions here, and vectors are sparse."""
+
+    def __init__(self, field: Field, rows: Sequence[Sparse], size: int, *, continuous: bool) -> None:
+        self.field, self.size, self.continuous = field, size, continuous
+        self.stored = rows
+        self.hub = [size] if len(rows) > size else []
+
+    @cached_property
+    def system(self) -> MMatrix:
+        """-G, with the hub."""
+        rates = [dict(row) if i in row else row for i, row in enumerate(self.stored)]
+        stay = self.field.zero if self.continuous else self.field.one
+        exits = [stay - row.pop(i) if i in row else stay for i, row in enumerate(rates)]
+        return MMatrix(self.field, [*exits[: self.size], *(self.field.one for _ in self.hub)], rates)
+
+    @cached_property
+    def rows(self) -> Sequence[Sparse]:
+        """The non-zero entries of P or Q, with any rank-one term multiplied out."""
+        if not self.hub:
+            return self.stored
+        rows = []
+        for stored in self.stored[: self.size]:
+            row = dict(stored)
+            add_multiple(row, row.pop(self.size, self.field.zero), self.stored[self.size])
+            rows.append({j: value for j, value in row.items() if value})
+        return rows
+
+    def exit_rate(self, i: int) -> Element:
+        """-Gᵢᵢ: the rate, or the probability in one step, of leaving state i."""
+        return int(not self.continuous) - self.rows[i].get(i, self.field.zero)
+
+    def solve(self, unknowns: Collection[int], sides: Sequence[Sparse], *, left: bool = False) -> list[Sparse]:
+        """For each side b, the x with -G x = b (or -x G = b) on the unknowns and x = 0 elsewhere.
+
+        The chain must be sure to leave the unknowns.
+        """
+        solutions = self.system.solve([*unknowns, *self.hub], sides, left=left)
+        for solution in solutions:
+            solution.pop(self.size, None)
+        return solutions
+
+    def stationary(self, members: Sequence[int]) -> Sparse:
+        """The π with π G = 0 and Σπ = 1 on a closed class."""
+        if not (self.hub and any(self.size in self.stored[i] for i in members)):
+            return self.system.null_vector(members)
+        return self.system.null_vector([*members, self.size], counted=members)
+
+    def forward(self, vector: Mapping[int, Element]) -> Sparse:
+        """x P, or x Q."""
+        result: Sparse = {}
+        for i, value in vector.items():
+            add_multiple(result, value, self.stored[i])
+        if self.size in result:
+            add_multiple(result, result.pop(self.size), self.stored[self.size])
+        return result
+
+    def backward(self, vector: Mapping[int, Element], on: Iterable[int] | None = None) -> Sparse:
+        """P f, or Q f, on some states or on all."""
+        if self.hub:
+            vector = {**vector, self.size: self.dot(self.stored[self.size], vector)}
+        states = range(self.size) if on is None else on
+        return {i: self.dot(self.stored[i], vector) for i in states if not vector.keys().isdisjoint(self.stored[i])}
+
+    def dot(self, left: Mapping[int, Element], right: Mapping[int, Element]) -> Element:
+        """Σ leftᵢ rightᵢ."""
+        return self.field.total([value * right[i] for i, value in left.items() if i in right])
+
+    def vector(self, values: Mapping[int, sp.Expr]) -> Sparse:
+        """SymPy values as elements of the field, without the zeros."""
+        return {i: element for i, value in values.items() if (element := self.field.element(value))}
+
+
+def add_multiple(total: Sparse, weight: Element, vector: Mapping[int, Element]) -> None:
+    """total += weight · vector."""
+    for j, value in vector.items():
+        total[j] = total[j] + weight * value if j in total else weight * value

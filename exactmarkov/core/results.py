@@ -1,0 +1,213 @@
+"""Labelled vectors and matrices."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Self
+
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+
+from exactmarkov.algebra.bulk import collector_paused
+from exactmarkov.core.chain import Chain
+from exactmarkov.core.generator import Generator
+from exactmarkov.core.states import State, StateIndex
+from exactmarkov.core.substitution import substitution
+from exactmarkov.errors import InputError
+from exactmarkov.notation.display import Displayed, Grid
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The call that made a result: ``analysis(chain, **fixed, **values)``.
+
+    ``values`` holds the arguments that symbols can occur in, each a SymPy expression or a mapping to them.
+    """
+
+    analysis: Callable[..., Any]
+    chain: Chain
+    fixed: Mapping[str, Any] = field(default_factory=dict)
+    values: Mapping[str, Any] = field(default_factory=dict)
+    path: tuple[Any, ...] = ()
+    """The keys that lead from the call's result to this part of it."""
+
+    @property
+    def symbols(self) -> set[sp.Symbol]:
+        """The parameters of the chain and of the arguments."""
+        parts = [x for value in self.values.values() for x in (value.values() if isinstance(value, dict) else [value])]
+        return set(self.chain.parameters).union(*(part.free_symbols for part in parts if part is not None))
+
+    def part(self, key: Any) -> "Origin":
+        """The origin of ``result[key]``."""
+        return Origin(self.analysis, self.chain, self.fixed, self.values, (*self.path, key))
+
+    def again(self, values: dict[sp.Symbol, sp.Expr]) -> Any:
+        """The same call with values put in."""
+        chain = self.chain.substituted(values)
+        # A value for a parameter that ``assume`` had eliminated also fixes those that stood in for it.
+        implied = {symbol: chain.assumptions.applied(value) for symbol, value in values.items()}
+        implied = {**chain.assumptions.eliminated, **implied}
+
+        def put_in(value: Any) -> Any:
+            if isinstance(value, dict):
+                return {key: part.xreplace(implied) for key, part in value.items()}
+            return None if value is None else value.xreplace(implied)
+
+        result = self.analysis(chain, **self.fixed, **{name: put_in(value) for name, value in self.values.items()})
+        for key in self.path:
+            result = result[key]
+        return result
+
+
+class Lazy(Sequence[Any]):
+    """A sequence whose items are made when they are first asked for."""
+
+    def __init__(self, length: int, make: Callable[[int], Any]) -> None:
+        self._length, self._make = length, make
+        self._made: dict[int, Any] = {}
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __getitem__(self, position: Any) -> Any:
+        if position not in self._made:
+            self._made[position] = self._make(range(self._length)[position])
+        return self._made[position]
+
+    def __iter__(self) -> Iterator[Any]:
+        with collector_paused():
+            return iter([self[position] for position in range(self._length)])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return tuple, (tuple(self),)
+
+
+class Result(Displayed):
+    """What every result of an analysis has: its conditions, and substitution."""
+
+    def __init__(self, origin: Origin, provided: Boolean | Lazy = sp.true) -> None:
+        self.origin = origin
+        self._provided = provided
+
+    @property
+    def provided(self) -> Boolean:
+        """What must hold, beyond the chain's domain, for the formulas to be right."""
+        return sp.And(*self._provided) if isinstance(self._provided, Sequence) else self._provided
+
+    @cached_property
+    def conditions(self) -> Boolean:
+        """The condition on the parameters under which the formulas hold: the chain's domain, and sometimes more."""
+        return sp.And(self.origin.chain.domain, self.provided)
+
+    def subs(self, values: Any = None, /, *value: Any, **named: Any) -> Self:
+        """The result with values for some symbols. It is solved again, so it is right outside ``.conditions`` too."""
+        result: Self = self.origin.again(substitution(self.origin.symbols, values, value, named))
+        return result
+
+
+class _Labelled(Result):
+    def __init__(
+        self,
+        states: StateIndex | Iterable[State],
+        values: Sequence[Any],
+        origin: Origin,
+        provided: Boolean | Lazy = sp.true,
+        title: str = "",
+        digits: int | None = None,
+    ) -> None:
+        super().__init__(origin, provided)
+        self._index = states if isinstance(states, StateIndex) else StateIndex(states)
+        self._values, self.title, self.digits = values, title, digits
+
+    @property
+    def states(self) -> tuple[State, ...]:
+        """The labels of the entries or, for a matrix, of the rows."""
+        return self._index.labels
+
+    def items(self) -> list[tuple[State, Any]]:
+        """Each state with its value or, for a matrix, its row."""
+        return list(zip(self.states, self))
+
+    def __len__(self) -> int:
+        return len(self._index)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._values)
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, _Labelled):
+            return self.items() == other.items()
+        if isinstance(other, Mapping):
+            return dict(self.items()) == other
+        return list(self) == list(other) if isinstance(other, list | tuple) else NotImplemented
+
+
+class Vector(_Labelled):
+    """One value for each state: ``v["V"]``. Iteration yields the values, in the order of ``.states``."""
+
+    def __getitem__(self, state: State) -> Any:
+        return self._values[self._index.position(state)]
+
+    @property
+    def matrix(self) -> sp.ImmutableMatrix:
+        """The values as a SymPy row."""
+        return sp.ImmutableMatrix([list(self)])
+
+    def display(self) -> Grid:
+        """One line for each state."""
+        return Grid(self.states, None, lambda i, _: self._values[i], self.title, self.provided, self.digits)
+
+
+class Matrix(_Labelled):
+    """One value for each pair of states: ``m["V", "C"]``. ``m["V"]`` is a row, and iteration yields the rows."""
+
+    def __init__(
+        self,
+        states: StateIndex | Iterable[State],
+        columns: StateIndex | Iterable[State],
+        rows: Sequence[Sequence[Any]],
+        origin: Origin,
+        provided: Boolean | Lazy = sp.true,
+        title: str = "",
+        digits: int | None = None,
+    ) -> None:
+        super().__init__(states, rows, origin, provided, title, digits)
+        self._columns = columns if isinstance(columns, StateIndex) else StateIndex(columns)
+
+    @property
+    def columns(self) -> tuple[State, ...]:
+        """The labels of the columns."""
+        return self._columns.labels
+
+    def _row(self, i: int) -> Vector:
+        return Vector(self._columns, self._values[i], self.origin.part(self.states[i]), self._provided, "", self.digits)
+
+    def __iter__(self) -> Iterator[Vector]:
+        return map(self._row, range(len(self)))
+
+    def __getitem__(self, key: Any) -> Any:
+        if key in self._index or not isinstance(key, tuple):
+            return self._row(self._index.position(key))
+        if len(key) != 2:
+            raise InputError(f"A matrix takes two states, as in m[from, to], not {len(key)}.")
+        return self._values[self._index.position(key[0])][self._columns.position(key[1])]
+
+    @property
+    def matrix(self) -> sp.ImmutableMatrix:
+        """The values as a SymPy matrix."""
+        return sp.ImmutableMatrix(len(self), len(self._columns), [value for row in self._values for value in row])
+
+    def display(self) -> Grid:
+        """A table with both sets of labels."""
+        return Grid(self.states, self.columns, lambda i, j: self._values[i][j], self.title, self.provided, self.digits)
+
+
+def expressions(generator: Generator, values: Mapping[int, Any], positions: Sequence[int] | None = None) -> Lazy:
+    """A sparse vector of field elements as SymPy values, at the given positions or at all. They convert lazily."""
+    places, expression = range(generator.size) if positions is None else positions, generator.field.expression
+
+    def convert(k: int) -> sp.Expr:
+        value = values.get(places[k], sp.S.Zero)
+        return value if isinstance(value, sp.Basic) else expression(value)
+
+    return Lazy(len(places), convert)

@@ -1,0 +1,56 @@
+"""The states of a chain: labels, never positions."""
+
+from collections.abc import Hashable, Iterable
+from difflib import get_close_matches
+from typing import Any, TypeAlias
+
+from exactmarkov.errors import InputError
+from exactmarkov.notation.grammar import quoted
+
+State: TypeAlias = Hashable
+_MOST_LISTED = 8
+
+
+def named(state: Any) -> str:
+    """A state as a message shows it, so that the text "1" and the number 1 look different."""
+    return quoted(state) if isinstance(state, str) else str(state)
+
+
+def listed(states: Iterable[Any]) -> str:
+    """Some states in braces, with the middle of a long list left out."""
+    names = [named(state) for state in states]
+    if len(names) > _MOST_LISTED:
+        names[_MOST_LISTED - 2 : -1] = ["…"]
+    return "{" + ", ".join(names) + "}"
+
+
+class StateIndex:
+    """Labels in their order, and the position of each."""
+
+    def __init__(self, labels: Iterable[State]) -> None:
+        self.labels = tuple(labels)
+        try:
+            self.positions = {label: position for position, label in enumerate(self.labels)}
+        except TypeError:
+            raise InputError("A state must be hashable. Use a tuple in place of a list, or a string.") from None
+        if len(self.positions) < len(self.labels):
+            twice = next(label for position, label in enumerate(self.labels) if self.positions[label] != position)
+            raise InputError(f"The state {named(twice)} is listed twice. Give each state its own label.")
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __contains__(self, value: object) -> bool:
+        try:
+            return value in self.positions
+        except TypeError:
+            return False
+
+    def position(self, state: Any, role: str = "state") -> int:
+        """Where a state stands. ``role`` names the argument in the error for an unknown one."""
+        if state in self:
+            return self.positions[state]
+        by_text = {str(label): label for label in self.labels[:10_000]}
+        close = get_close_matches(str(state), by_text, n=1)
+        hint = f" Did you mean {named(by_text[close[0]])}?" if close else ""
+        raise InputError(f"Unknown {role} {named(state)}. Use one of {listed(self.labels)}.{hint}")

@@ -1,0 +1,41 @@
+"""The arguments of ``subs`` and ``evaluate``."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import sympy as sp
+
+from exactmarkov.errors import InputError
+from exactmarkov.notation.reader import Reader
+
+
+def substitution(
+    symbols: Collection[sp.Symbol],
+    values: Any,
+    value: tuple[Any, ...],
+    named: Mapping[str, Any],
+    *,
+    strict: bool = True,
+) -> dict[sp.Symbol, sp.Expr]:
+    """Exact values by symbol, from a mapping, from pairs, from one name and its value, and from keywords.
+
+    With ``strict``, a name that is not among the symbols is an error.
+    """
+    try:
+        given = {**dict([(values, *value)] if value else values or {}), **named}
+    except (TypeError, ValueError):
+        raise InputError('Give values by name, as in p="1/3", or in a mapping, as in {"lambda": 2}.') from None
+    reader, result = Reader(symbols), {}
+    reader.learn(given.values())
+    for name, entry in given.items():
+        symbol = reader.symbol(name)
+        if strict and symbol not in symbols:
+            known = ", ".join(sorted(map(str, symbols)))
+            raise InputError(
+                f'There is no parameter "{name}". ' + (f"Use one of: {known}." if known else "There are none.")
+            )
+        try:
+            result[symbol] = reader.expression(entry)
+        except InputError as error:
+            raise type(error)(f"The value of {name}: {error}") from None
+    return result

@@ -1,0 +1,1 @@
+"""Worked solutions, answer checks, reports, diagrams and plots."""

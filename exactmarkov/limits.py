@@ -1,0 +1,76 @@
+"""The limits past which input or work is refused, and the way to change them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar, Token
+from dataclasses import dataclass, fields, replace
+
+from exactmarkov.errors import InputError, InputLimitError, LimitError
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The limits in force. Change them with :func:`raised_limits`."""
+
+    file_bytes: int = 500_000_000
+    """Size of a file that is read, once it is unpacked."""
+    states: int = 2_000_000
+    """States in a chain that is read from a file, fitted, or built from a rule or a model."""
+    nesting: int = 50
+    """Depth of brackets and exponents in one expression."""
+    exponent: int = 10_000
+    """Size of an exponent on a symbolic base."""
+    digits: int = 100_000
+    """Digits in one number of the input."""
+    entry_terms: int = 100_000
+    """Terms in one entry, once it is expanded."""
+    answer_terms: int = 2_000_000
+    """Terms in one polynomial of a symbolic answer."""
+    answer_digits: int = 200_000_000
+    """Digits in an exact answer, all entries together."""
+    cases: int = 1_000
+    """Boundary cases or cycles examined for an exact condition."""
+    proof_seconds: float = 5
+    """Time for one proof about the parameters."""
+
+
+_IN_FORCE = ContextVar("limits", default=Limits())  # noqa: B039 (frozen, so safe to share)
+
+
+def current() -> Limits:
+    """The limits in force."""
+    return _IN_FORCE.get()
+
+
+def set_limits(**changes: float) -> Token[Limits]:
+    """Change limits for the rest of this thread or task."""
+    names = [field.name for field in fields(Limits)]
+    if unknown := [name for name in changes if name not in names]:
+        raise InputError(f'There is no limit called "{unknown[0]}". The limits are {", ".join(names)}.')
+    return _IN_FORCE.set(replace(current(), **changes))  # type: ignore[arg-type]
+
+
+@contextmanager
+def raised_limits(**changes: float) -> Iterator[None]:
+    """Change limits inside a ``with`` block, as in ``with raised_limits(answer_terms=10**8): ...``."""
+    token = set_limits(**changes)
+    try:
+        yield
+    finally:
+        _IN_FORCE.reset(token)
+
+
+def check_input(name: str, size: float, what: str) -> None:
+    """Refuse input whose ``size`` is past the limit called ``name``."""
+    if size > getattr(current(), name):
+        raise InputLimitError(f"{what}: {_past(name)}")
+
+
+def check_answer(name: str, size: float, what: str, remedy: str) -> None:
+    """Refuse work whose ``size`` is past the limit called ``name``."""
+    if size > getattr(current(), name):
+        raise LimitError(f"{what}: {_past(name)} {remedy}")
+
+
+def _past(name: str) -> str:
+    return f"the limit is {getattr(current(), name):,}, and raised_limits({name}=...) raises it."

@@ -1,0 +1,1 @@
+"""Chains from rules, from data and from named models."""
