@@ -62,7 +62,8 @@ class _Matrix:
     def to_float(self, values: Array) -> Array:
         """Values in units of the diagonal, which keeps them inside the range of floats."""
         drop = max(self.bits - 200, 0)
-        return np.asarray(values >> drop if drop else values, float) * float(2.0 ** (drop - self.bits))
+        floats: Array = np.ldexp(np.asarray(values >> drop if drop else values, float), drop - self.bits)
+        return floats
 
     def solver(self) -> Callable[[Array], Array]:
         """A floating-point solver. Raises ``LinAlgError`` or ``RuntimeError`` if rounding made it singular."""
