@@ -1,1 +1,8 @@
-"""Chains from rules, from data and from named models."""
+"""Chains from rules, from data and from named models.
+
+The public names are listed in ``__init__.pyi``. Each is imported on first use.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
