@@ -1,0 +1,1 @@
+from .dispatch import serves_any_size as serves_any_size
