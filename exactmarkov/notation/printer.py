@@ -1,77 +1,36 @@
-"""Expressions and conditions as text and LaTeX, with the terms of a sum in the order an author would choose."""
-
-from typing import Any
+"""One expression or condition on one line, for messages, files and documents."""
 
 import sympy as sp
-from sympy.printing.latex import LatexPrinter
-from sympy.printing.str import StrPrinter
 
 from exactmarkov.algebra.expressions import digits_of
+from exactmarkov.notation.escapes import label_latex, text_latex
+from exactmarkov.notation.latex_writer import LatexWriter
+from exactmarkov.notation.text_writer import PlainWriter, UnicodeWriter
+from exactmarkov.notation.writer import symbols_of
 
-_LATEX_ESCAPES = str.maketrans(
-    {
-        **{character: "\\" + character for character in "&%$#_{}"},
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-    }
-)
+__all__ = ["label_latex", "text_latex", "to_latex", "to_text", "to_unicode"]
 
 
-def _ordered_terms(expr: sp.Expr) -> list[sp.Expr]:
-    """Lowest degree first, and a subtracted term next to the constant: 1 - p1 + p0."""
-    has_constant = bool(expr.as_coeff_Add()[0] > 0)
+def to_text(expr: sp.Basic, *, gather: bool = True) -> str:
+    """ASCII text that the grammar reads back. ``gather=False`` collects no terms and takes out no common factor.
 
-    def key(term: sp.Expr) -> tuple[Any, ...]:
-        powers = [factor.as_base_exp() for factor in sp.Mul.make_args(term) if not factor.is_Rational]
-        degree = sum(power if base.is_Symbol and power.is_Rational else 1000 for base, power in powers)
-        return degree, term.could_extract_minus_sign() != has_constant, str(term.as_coeff_Mul()[1])
-
-    terms = sorted(expr.args, key=key)
-    first = next((term for term in terms if not term.could_extract_minus_sign()), terms[0])
-    return [first, *(term for term in terms if term is not first)]
-
-
-class _TextPrinter(StrPrinter):  # type: ignore[misc]
-    def _as_ordered_terms(self, expr: sp.Expr, order: Any = None) -> list[sp.Expr]:
-        return _ordered_terms(expr)
-
-    def _print_Integer(self, number: sp.Integer) -> str:
-        return digits_of(number.p)
-
-    def _print_Rational(self, number: sp.Rational) -> str:
-        return f"{digits_of(number.p)}/{digits_of(number.q)}"
-
-    def _print_Relational(self, relation: sp.Rel) -> str:
-        return f"{self._print(relation.lhs)} {relation.rel_op.replace('==', '=')} {self._print(relation.rhs)}"
-
-    def _print_And(self, condition: sp.And) -> str:
-        return " and ".join(f"({self._print(p)})" if p.func is sp.Or else self._print(p) for p in condition.args)
-
-    def _print_Or(self, condition: sp.Or) -> str:
-        return " or ".join(f"({self._print(p)})" if p.func is sp.And else self._print(p) for p in condition.args)
+    >>> p = sp.Symbol("p")
+    >>> to_text(-p * (p - 1) ** 3)
+    'p*(1 - p)^3'
+    """
+    expr = sp.S(expr) if isinstance(expr, int) else expr
+    if expr.is_Rational:
+        return digits_of(expr.p) + ("" if expr.q == 1 else f"/{digits_of(expr.q)}")
+    return PlainWriter(symbols_of([expr]), gather=gather).write(expr)
 
 
-class _LatexPrinter(LatexPrinter):  # type: ignore[misc]
-    def _as_ordered_terms(self, expr: sp.Expr, order: Any = None) -> list[sp.Expr]:
-        return _ordered_terms(expr)
-
-    def _print_Rational(self, number: sp.Rational) -> str:
-        if number.q == 1:
-            return digits_of(number.p)
-        return ("-" if number.p < 0 else "") + rf"\frac{{{digits_of(abs(number.p))}}}{{{digits_of(number.q)}}}"
+def to_unicode(expr: sp.Basic, *, gather: bool = True) -> str:
+    """Like :func:`to_text`, with Greek letters, subscripts and superscripts."""
+    return UnicodeWriter(symbols_of([expr]), gather=gather).write(sp.S(expr) if isinstance(expr, int) else expr)
 
 
-def to_text(expr: sp.Basic) -> str:
-    """Readable text."""
-    return str(_TextPrinter().doprint(expr)).replace("**", "^")
-
-
-def to_latex(expr: sp.Basic) -> str:
-    """LaTeX for mathematics mode."""
-    return str(_LatexPrinter().doprint(expr))
-
-
-def label_latex(label: object) -> str:
-    """A state's label for mathematics mode. Whatever it holds, it stays text."""
-    return str(label) if isinstance(label, int) else rf"\text{{{str(label).translate(_LATEX_ESCAPES)}}}"
+def to_latex(expr: sp.Basic, *, gather: bool = True, width: float | None = None) -> str:
+    """LaTeX for mathematics mode. It is broken into lines only if a ``width``, in digits, is given."""
+    return LatexWriter(symbols_of([expr]), gather=gather, width=width).write(
+        sp.S(expr) if isinstance(expr, int) else expr
+    )

@@ -1,0 +1,154 @@
+"""Rational functions rewritten in named quantities, such as δ = p₁ - p₀.
+
+Each definition is a polynomial relation. A plan uses some relations to eliminate one variable each. Every plan gives
+the same value, so the shortest result is taken: for the whole function, or for each of its factors on its own.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import TypeAlias
+
+import sympy as sp
+from flint import fmpz_mpoly
+
+from exactmarkov.algebra.fields import FunctionField
+from exactmarkov.algebra.rational_function import RationalFunction
+from exactmarkov.algebra.tower import variables_of
+
+_Plan: TypeAlias = tuple[tuple[int, list[fmpz_mpoly]], ...]
+"""Variables, each with the coefficients of its relation."""
+
+_MOST_PLANS = 60
+_MOST_GROWTH = 20
+_HIGHEST_DEGREE = 500
+_MOST_TERMS_FACTORED = 300
+# Lengths, in tenths of a name. With q = 1 - p they prefer pq to q(1 - q), q - p to 2q - 1, and 1 + p to 2 - q.
+_NAME, _SYMBOL, _UNIT, _COEFFICIENT, _OPERATOR, _EXPONENT = 10, 21, 10, 12, 10, 1
+
+
+class _TooLongError(Exception):
+    """A plan makes the polynomial far longer."""
+
+
+class Rewriter:
+    """Rewrites rational functions of ``symbols``. The definitions are rational functions of those too."""
+
+    def __init__(self, definitions: Mapping[sp.Symbol, sp.Expr], symbols: Sequence[sp.Symbol]) -> None:
+        self._definitions = definitions
+        self._field = field = FunctionField(variables_of([*symbols, *definitions, *definitions.values()]))
+        self._values = {name: field.element(value) for name, value in definitions.items()}
+        relations = [(field.element(name) - value).numerator for name, value in self._values.items()]
+        self._plans = [plan for plan in islice(self._plans_from(relations, ()), _MOST_PLANS) if plan]
+        self._factors: dict[sp.Expr, sp.Expr] = {}
+
+    def length(self, expr: sp.Expr) -> int:
+        """How long an expression is to read."""
+        if expr.is_Symbol:
+            return _NAME if expr in self._definitions else _SYMBOL
+        if expr.is_Rational:
+            return 0 if abs(expr.p) == expr.q else _COEFFICIENT
+        if expr.is_Pow and expr.exp.is_Integer:
+            return self.length(expr.base) + _EXPONENT * (expr.exp != -1)
+        inner = sum(map(self.length, expr.args))
+        if expr.is_Add:
+            return inner + _OPERATOR * (len(expr.args) - 1) + _UNIT * expr.args[0].is_Rational  # type: ignore[no-any-return]
+        return inner if expr.args else _SYMBOL
+
+    def shortest(self, expr: sp.Expr) -> sp.Expr:
+        """The shortest form found, which is the expression itself unless a name helps."""
+        value = self._field.element(expr)
+        forms = [self._by_factors(value), *self._eliminated(value)]
+        for name, definition in self._values.items():
+            for power in (1, -1, 2, -2) if len(definition.numerator) + len(definition.denominator) > 2 else ():
+                if _terms(rest := value / definition**power) < _terms(value):
+                    forms.append(name**power * self._by_factors(rest))
+        return min([expr, *(form for form in forms if form.has_free(*self._definitions))], key=self.length)
+
+    def _by_factors(self, value: RationalFunction) -> sp.Expr:
+        if _terms(value) <= _MOST_TERMS_FACTORED and _degree(value) <= _MOST_TERMS_FACTORED:
+            constant, factors = self._field.factors(value)
+        else:
+            constant, factors = sp.S.One, [f.as_base_exp() for f in sp.Mul.make_args(self._field.expression(value))]
+        return sp.Mul(constant, *(self._factor(factor) ** power for factor, power in factors))
+
+    def _factor(self, factor: sp.Expr) -> sp.Expr:
+        if factor not in self._factors:
+            value = self._field.element(factor)
+            forms = [factor, *self._eliminated(value), *self._homogeneous(value.numerator)]
+            self._factors[factor] = factor if factor.is_Rational else min(forms, key=self.length)
+        return self._factors[factor]
+
+    def _eliminated(self, value: RationalFunction) -> list[sp.Expr]:
+        results = []
+        for plan in self._plans:
+            with suppress(_TooLongError):
+                results.append(self._followed(plan, value.numerator) / self._followed(plan, value.denominator))
+        # Writing a result costs more than finding it, so those that are far too long are dropped first.
+        fewest = min(map(_terms, [value, *results]))
+        most = 4 * fewest + 8 if fewest < 50 else fewest
+        return [self._field.expression(result) for result in results if _terms(result) <= most]
+
+    def _homogeneous(self, polynomial: fmpz_mpoly) -> Iterator[sp.Expr]:
+        """Where a name completes some symbols to 1, each term is brought to full degree in them: p² + q²."""
+        field = self._field
+        for name, definition in self._values.items():
+            rest = 1 - definition
+            is_complement = rest.denominator.is_one() and all(sum(m) == 1 for m in rest.numerator.monoms())
+            if is_complement and len(polynomial) <= 50 and polynomial.total_degree() * len(rest.numerator) <= 50:
+                places = [k for k, degree in enumerate(rest.numerator.degrees()) if degree > 0]
+                terms = [(sum(m[k] for k in places), field.ring.from_dict({m: c})) for m, c in polynomial.terms()]
+                unit, full = (rest + field.element(name)).numerator, max(degree for degree, _ in terms)
+                if len(unit) ** min(full, 20) <= 2**20:
+                    total = sum(term * unit ** (full - degree) for degree, term in terms)
+                    yield field.expression(field.ratio(total, field.one.numerator))
+
+    def _plans_from(self, relations: list[fmpz_mpoly], plan: _Plan) -> Iterator[_Plan]:
+        if not relations:
+            yield plan
+            return
+        field, used = self._field, {position for position, _ in plan}
+        with suppress(_TooLongError):
+            relation = self._followed(plan, relations[0]).numerator
+            for position, degree in enumerate(relation.degrees()):
+                if degree > 0 and position not in used and field.values[position] not in self._definitions:
+                    coefficients = self._coefficients(relation, position)
+                    # Definitions that depend on each other can leave a leading coefficient that is really zero.
+                    if field.element(field.writer.expanded(coefficients[-1]).xreplace(self._definitions)):
+                        yield from self._plans_from(relations[1:], (*plan, (position, coefficients)))
+        yield from self._plans_from(relations[1:], plan)
+
+    def _coefficients(self, polynomial: fmpz_mpoly, position: int) -> list[fmpz_mpoly]:
+        if polynomial.degrees()[position] > _HIGHEST_DEGREE:
+            raise _TooLongError
+        coefficients = []
+        while not polynomial.is_zero():
+            coefficients.append(polynomial.subs({position: 0}))
+            polynomial = (polynomial - coefficients[-1]) / self._field.ring.gen(position)
+        return coefficients
+
+    def _followed(self, plan: _Plan, polynomial: fmpz_mpoly) -> RationalFunction:
+        """The remainder on division by each relation in turn. For a linear relation that is substitution."""
+        if not plan:
+            return self._field.ratio(polynomial, self._field.one.numerator)
+        (position, relation), most = plan[0], _MOST_GROWTH * (len(polynomial) + 100)
+        *lower, leading = relation
+        coefficients, scale = self._coefficients(polynomial, position), self._field.one.numerator
+        while len(coefficients) > len(lower):
+            top, scale = coefficients.pop(), scale * leading
+            coefficients = [coefficient * leading for coefficient in coefficients]
+            for k, coefficient in enumerate(lower, len(coefficients) - len(lower)):
+                coefficients[k] -= top * coefficient
+            if sum(map(len, coefficients)) > most:
+                raise _TooLongError
+        variable = self._field.ring.gen(position)
+        remainder = sum((c * variable**k for k, c in enumerate(coefficients)), self._field.zero.numerator)
+        return self._followed(plan[1:], remainder) / self._followed(plan[1:], scale)
+
+
+def _terms(value: RationalFunction) -> int:
+    return len(value.numerator) + len(value.denominator)
+
+
+def _degree(value: RationalFunction) -> int:
+    return int(max(value.numerator.total_degree(), value.denominator.total_degree()))

@@ -1,0 +1,274 @@
+"""Expressions as LaTeX for mathematics mode. Only amsmath and amssymb are needed."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, ClassVar
+
+import sympy as sp
+
+from exactmarkov.algebra.expressions import digits_of
+from exactmarkov.notation.arrangement import Power, Term, Terms
+from exactmarkov.notation.escapes import label_latex
+from exactmarkov.notation.names import GREEK, split_name
+from exactmarkov.notation.writer import Writer, decimal, is_plain_sum
+
+LINE_WIDTH = 60
+"""About how many digits fit on a line of an article, with room for a left side."""
+
+_TOKEN = re.compile(r"\\(?:begin|end)\{\w+\}(?:\[t\])?|\\\\(?:\[\w+\])?|\\[A-Za-z]+|\\.|[0-9]+|\S")
+_WIDTHS = {
+    **dict.fromkeys(["+", "-", "=", "<", ">", r"\leq", r"\geq", r"\neq", r"\times", r"\quad"], 2.4),
+    **dict.fromkeys([r"\cos", r"\sin", r"\tan", r"\log", r"\max", r"\min", r"\sum", r"\prod"], 3.2),
+    **dict.fromkeys([r"\left", r"\right", r"\text", r"\mathit", r"\mathrm", r"\operatorname", r"\displaystyle"], 0),
+    r"\arccos": 6,
+    r"\sqrt": 2,
+    "&": 0,
+    "(": 0.9,
+    ")": 0.9,
+}
+_TALL = re.compile(r"\\(?:frac|binom|sum|prod|begin|left)(?![a-z])")
+_NAMED = {"acos": "arccos", "asin": "arcsin", "atan": "arctan", "Max": "max", "Min": "min"}
+_BUILT_IN = {"sin", "cos", "tan", "sinh", "cosh", "tanh", "log", *_NAMED.values()}
+_FENCES = {sp.Abs: ("|", "|"), sp.floor: (r"\lfloor ", r"\rfloor"), sp.ceiling: (r"\lceil ", r"\rceil")}
+
+
+def width_of(latex: str) -> float:
+    """About how many digits wide some LaTeX is."""
+    # Each open group holds its width so far, its widest finished row, its scale, and whether it is a numerator.
+    groups: list[list[Any]] = [[0.0, 0.0, 1.0, False]]
+    previous, numerator = "", None
+    for token in _TOKEN.findall(latex):
+        if token == "{" or token.startswith(r"\begin"):
+            groups.append([0.0, numerator or 0.0, 0.8 if previous in ("^", "_") else 1.0, previous == r"\frac"])
+        elif (token == "}" or token.startswith(r"\end")) and len(groups) > 1:
+            row, widest, scale, is_numerator = groups.pop()
+            previous, numerator = token, max(row, widest) if is_numerator else None
+            groups[-1][0] += 0 if is_numerator else max(row, widest) * scale
+            continue
+        elif token.startswith("\\\\"):
+            groups[-1][:2] = 0.0, max(groups[-1][:2])
+        elif token not in "^_":
+            groups[-1][0] += len(token) if token.isdecimal() else _WIDTHS.get(token, 1.1)
+        previous, numerator = token, None
+    return float(max(groups[0][:2]))
+
+
+def packed(pieces: Iterable[str], width: float) -> list[str]:
+    """As many pieces on each line as fit."""
+    lines: list[list[str]] = []
+    used = 0.0
+    for piece in pieces:
+        size = width_of(piece)
+        if not lines or used + size > width:
+            lines.append([])
+            used = 0
+        lines[-1].append(piece)
+        used += size
+    return [" ".join(line) for line in lines]
+
+
+def stacked(lines: Sequence[str], position: str = "") -> str:
+    """Lines set flush left, as one piece of mathematics."""
+    if len(lines) == 1:
+        return lines[0]
+    return rf"\begin{{aligned}}{position}" + "\n" + " \\\\\n".join(f"&{line}" for line in lines) + "\n\\end{aligned}"
+
+
+class LatexWriter(Writer):
+    """With a ``width``, sums and products that are wider are broken into lines."""
+
+    comparisons: ClassVar[Mapping[str, str]] = {
+        "==": "=",
+        "!=": r"\neq",
+        "<": "<",
+        "<=": r"\leq",
+        ">": ">",
+        ">=": r"\geq",
+    }
+
+    def __init__(
+        self, symbols: Iterable[sp.Symbol], *, width: float | None = None, mathjax: bool = False, **options: Any
+    ) -> None:
+        super().__init__(symbols, **options)
+        self.width, self.mathjax = width, mathjax
+        self._in_script = False
+
+    def _broken(self, pieces: Sequence[str], sign: str = "") -> str:
+        if self.width is None or self._in_script or sum(map(len, pieces)) < self.width / 2:
+            return " ".join(pieces)
+        first, *others = packed(pieces, self.width)
+        return stacked([first, *(rf"\quad {sign}{line}" for line in others)])
+
+    def sum(self, terms: Terms) -> str:
+        """A sum, with no brackets around it."""
+        return self._broken(self.signed_terms(terms))
+
+    def magnitude(self, term: Term) -> str:
+        """A term without its sign."""
+        top, above, after = abs(term.top), term.above, tuple[Power, ...]()
+        if term.bottom == 1 and not term.below:
+            return self._product(top, above)
+        if self._in_script:
+            is_single = len(term.below) + (term.bottom != 1) == 1
+            below = self._product(term.bottom, term.below)
+            return f"{self._product(top, above)}/{below if is_single else self.bracketed(below)}"
+        kept = tuple(power for power in above if not power.stands_apart)
+        is_plain = all(isinstance(p.base, Terms | sp.Symbol) and not _holds_exponential(p) for p in term.below)
+        if (is_plain and (kept or not term.below)) or any(_is_operator(power) for power in above):
+            above, after = kept, tuple(power for power in above if power.stands_apart)
+        fraction = rf"\frac{{{self._level(top, above)}}}{{{self._level(term.bottom, term.below)}}}"
+        return self._broken([fraction, *self._factors_of(after)], r"\times ")
+
+    def _level(self, number: int, powers: Sequence[Power]) -> str:
+        if number == 1 and len(powers) == 1 and is_plain_sum(powers[0]):
+            return self.sum(powers[0].base)
+        return self._product(number, powers)
+
+    def _factors_of(self, powers: Sequence[Power]) -> list[str]:
+        factors = [self.factor(power) for power in powers]
+        ends = [self.bracketed(text) if _is_operator(power) else text for power, text in zip(powers, factors[:-1])]
+        return ends + factors[-1:]
+
+    def _product(self, number: int, powers: Sequence[Power]) -> str:
+        first, *others = ([digits_of(number)] if number != 1 or not powers else []) + self._factors_of(powers)
+        factors = [first, *(rf"\cdot {text}" if text[0].isdecimal() else text for text in others)]
+        if not any(isinstance(power.base, Terms) or not power.base.is_Symbol for power in powers):
+            return " ".join(factors)
+        return self._broken(factors, r"\times ").replace(r"\times \cdot", r"\times")
+
+    def factor(self, power: Power) -> str:
+        """A factor. In a script it is written differently, so nothing is remembered there."""
+        return self.power(power) if self._in_script else super().factor(power)
+
+    def _script(self, value: sp.Basic) -> str:
+        outer, self._in_script = self._in_script, True
+        text = self.write(value)
+        self._in_script = outer
+        return text
+
+    def power(self, power: Power) -> str:
+        """A base with its exponent."""
+        base, exponent = power
+        if base is sp.E:
+            letter = r"\mathrm{e}" if "e" in self._spellings else "e"
+            return letter if exponent == 1 else f"{letter}^{{{self._script(exponent)}}}"
+        if exponent.is_Rational and exponent.p == 1 and 1 < exponent.q < 10:
+            return rf"\sqrt{'' if exponent.q == 2 else [exponent.q]}{{{self.write(base)}}}"
+        return self.base(power) + ("" if exponent == 1 else f"^{{{self._script(exponent)}}}")
+
+    def symbol(self, symbol: sp.Symbol) -> str:
+        """A letter with its subscript. Any other name is text."""
+        name = self.spelling(symbol)
+        if name is None:
+            head, _, tail = symbol.name.partition("_")
+            if tail and (head in GREEK or re.fullmatch("[A-Za-z]", head)) and self._spellings[head + tail] < 2:
+                return f"{_letters(head)}_{{{self.label(tail)}}}"
+            return self.label(symbol.name)
+        letter, subscript = split_name(name)
+        parts = [
+            _letters(part, r"\mathrm") if len(part) > 2 or part in GREEK else part for part in subscript.split("_")
+        ]
+        return _letters(letter) + (f"_{{{','.join(parts)}}}" if subscript else "")
+
+    def label(self, label: object) -> str:
+        """Anything, as text."""
+        return label_latex(label, mathjax=self.mathjax)
+
+    def leaf(self, expr: sp.Expr) -> str:
+        """What is not a sum, a product or a power."""
+        if expr.is_Symbol:
+            return self.symbol(expr)
+        if expr.is_Float:
+            return re.sub(r"e(.*)", r" \\cdot 10^{\1}", decimal(expr))
+        if expr is sp.I:
+            return r"\mathrm{i}" if "i" in self._spellings else "i"
+        if isinstance(expr, sp.RootSum):
+            root = self.write(self.root)
+            name = self.polynomials.get(expr.poly)
+            polynomial = f"{self.write(name)}({root})" if name else rf"{root} \,:\, {self._script(expr.poly)}"
+            return rf"\sum_{{{polynomial} = 0}} {self._body(self.summand(expr))}"
+        if isinstance(expr, sp.CRootOf):
+            return rf"\operatorname{{RootOf}}{self.bracketed(f'{self.polynomial(expr.poly)}, {expr.index}')}"
+        if isinstance(expr, sp.Sum | sp.Product):
+            sign = r"\sum" if isinstance(expr, sp.Sum) else r"\prod"
+            limits = (map(self._script, limit) for limit in reversed(expr.limits))
+            return " ".join(
+                [*(f"{sign}_{{{k} = {low}}}^{{{high}}}" for k, low, high in limits), self._body(expr.function)]
+            )
+        if isinstance(expr, sp.Piecewise):
+            return self.bracketed(self.write(expr))
+        if isinstance(expr, sp.KroneckerDelta):
+            return rf"\mathbf{{1}}_{{\{{{self._script(sp.Eq(*expr.args, evaluate=False))}\}}}}"
+        if isinstance(expr, sp.factorial):
+            return self.operand(expr.args[0]) + "!"
+        return self._call(expr) if isinstance(expr, sp.Function | sp.Max | sp.Min) else self.foreign(expr)
+
+    def _body(self, expr: sp.Expr) -> str:
+        text = self.write(expr)
+        return self.bracketed(text) if expr.is_Add or text.startswith("-") else text
+
+    def _call(self, expr: sp.Expr) -> str:
+        arguments = [self.write(argument) for argument in expr.args]
+        if isinstance(expr, sp.binomial):
+            return rf"\binom{{{arguments[0]}}}{{{arguments[1]}}}"
+        if expr.func in _FENCES:
+            left, right = _FENCES[expr.func]
+            return rf"\left{left}{arguments[0]}\right{right}"
+        name = _NAMED.get(type(expr).__name__, type(expr).__name__)
+        if name in _BUILT_IN:
+            head = "\\" + name
+        elif isinstance(expr, sp.core.function.AppliedUndef):
+            head = self.symbol(sp.Symbol(name))
+        else:
+            head = rf"\operatorname{{{name.replace('_', '')}}}"
+        return head + self.bracketed(", ".join(arguments))
+
+    def bracketed(self, text: str) -> str:
+        """In round brackets, which grow only around something tall."""
+        return rf"\left({text}\right)" if _TALL.search(text) else f"({text})"
+
+    def word(self, text: str) -> str:
+        """Words among the mathematics."""
+        return rf"\text{{{text}}}"
+
+    def joined(self, pieces: Sequence[str], word: str) -> str:
+        """Conditions with a word between them."""
+        if not pieces[0]:
+            return self.word(f"{word} ") + pieces[1]
+        return self._broken([pieces[0], *(f"{self.word(f' {word} ')} {piece}" for piece in pieces[1:])])
+
+    def cases(self, cases: Sequence[Any], word: str) -> str:
+        """A brace with one case on each line."""
+        rows = []
+        for value, condition in cases:
+            when = (
+                self.word("otherwise") if condition is sp.true else f"{self.word(word + ' ')} {self.write(condition)}"
+            )
+            rows.append([self.write(value), when])
+        return "\\begin{cases}\n" + table_rows(rows) + "\n\\end{cases}"
+
+    def foreign(self, value: sp.Basic) -> str:
+        """SymPy's own LaTeX, with names that stay text."""
+        named = value.atoms(sp.Symbol, sp.MatrixSymbol)
+        return str(sp.latex(value, symbol_names={part: self.symbol(sp.Symbol(part.name)) for part in named}))
+
+
+def table_rows(rows: Sequence[Sequence[str]]) -> str:
+    """The body of an array, with full-size fractions and room for them."""
+    is_tall = any(_TALL.search(cell) for row in rows for cell in row)
+    lines = (" & ".join(rf"\displaystyle {cell}" if _TALL.search(cell) else cell for cell in row) for row in rows)
+    return (" \\\\[2.5ex]\n" if is_tall else " \\\\\n").join(lines)
+
+
+def _letters(name: str, font: str = r"\mathit") -> str:
+    return "\\" + name if name in GREEK else name if len(name) == 1 or name.isdecimal() else f"{font}{{{name}}}"
+
+
+def _is_operator(power: Power) -> bool:
+    return isinstance(power.base, sp.Sum | sp.Product | sp.RootSum) and power.exponent == 1
+
+
+def _holds_exponential(power: Power) -> bool:
+    if isinstance(power.base, Terms):
+        return any(part.is_exponential for term in power.base.terms for part in term.above)
+    return power.is_exponential

@@ -1,0 +1,218 @@
+"""Expressions as text that the grammar reads back: in ASCII, or with Greek letters, subscripts and superscripts."""
+
+import itertools
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import sympy as sp
+
+from exactmarkov.algebra.expressions import digits_of
+from exactmarkov.notation.arrangement import Power, Term, Terms
+from exactmarkov.notation.escapes import visible
+from exactmarkov.notation.names import GREEK, as_product, in_backticks, split_name
+from exactmarkov.notation.writer import Writer, decimal, parts_of
+
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+_SUPERSCRIPTS = str.maketrans("0123456789+-nikmtNK", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿⁱᵏᵐᵗᴺᴷ", " ")
+_RAISABLE = re.compile(r"[0-9]+|[0-9]*[nikmtNK](?: [-+] (?:[0-9]+|[nikmtNK]))*")
+_CALL = re.compile(r"[A-Za-z]{2}|[∑∏|[]")
+_ENDS_OPEN = re.compile(r"(?:[√^][^\s()]+|!)$")
+_ENDS_IN_LATIN = re.compile(r"[A-Za-z][0-9]*$|_[0-9]+$")
+_FUNCTION_NAMES = {"Abs": "abs", "Max": "max", "Min": "min"}
+
+
+class PlainWriter(Writer):
+    """ASCII, with every product marked: ``2*p*(1 - p)^n``."""
+
+    comparisons: ClassVar[Mapping[str, str]] = {"==": "=", "!=": "!=", "<": "<", "<=": "<=", ">": ">", ">=": ">="}
+    constants: ClassVar[Mapping[sp.Expr, str]] = {sp.pi: "acos(-1)", sp.I: "sqrt(-1)", sp.oo: "oo"}
+    operators: ClassVar[tuple[str, str]] = ("sum", "product")
+    ascii_only = True
+    _inside_angle = False
+
+    def magnitude(self, term: Term) -> str:
+        """A term without its sign."""
+        above, below = [self.factor(p) for p in term.above], [self.factor(p) for p in term.below]
+        top = digits_of(abs(term.top))
+        if term.bottom != 1:
+            if not below and any(power.stands_apart for power in term.above):
+                return self.product([f"({top}/{digits_of(term.bottom)})", *above])
+            below.insert(0, digits_of(term.bottom))
+        numerator = self.product(above if above and top == "1" else [top, *above])
+        if not below:
+            return numerator
+        return f"{numerator}/{below[0] if len(below) == 1 else self.bracketed(self.product(below))}"
+
+    def product(self, factors: Sequence[str]) -> str:
+        """Factors side by side."""
+        return "*".join(factors)
+
+    def factor(self, power: Power) -> str:
+        """A factor. Inside an angle π is written differently, so nothing is remembered there."""
+        return self.power(power) if self._inside_angle else super().factor(power)
+
+    def power(self, power: Power) -> str:
+        """A base with its exponent."""
+        base, exponent = power
+        if base is sp.E:
+            return self.exponential(exponent)
+        if exponent is sp.S.Half and not isinstance(base, Terms):
+            return self.square_root(base)
+        return self.base(power) + ("" if exponent == 1 else self.raised(exponent))
+
+    def exponential(self, exponent: sp.Expr) -> str:
+        """A power of e."""
+        return f"exp({self.write(exponent)})"
+
+    def square_root(self, radicand: sp.Expr) -> str:
+        """A square root."""
+        return f"sqrt({self.write(radicand)})"
+
+    def raised(self, exponent: sp.Expr) -> str:
+        """An exponent, as it follows its base."""
+        return "^" + self.operand(exponent)
+
+    def name(self, name: str) -> str:
+        """A canonical name."""
+        return name
+
+    def symbol(self, symbol: sp.Symbol) -> str:
+        """A symbol, in backticks if it would otherwise be read as something else."""
+        name = self.spelling(symbol)
+        if name is None or as_product(name, self._spellings.__contains__) or (name == "pi" and self._inside_angle):
+            return in_backticks(symbol.name, ascii_only=self.ascii_only)
+        return self.name(name)
+
+    def leaf(self, expr: sp.Expr) -> str:
+        """What is not a sum, a product or a power."""
+        if expr.is_Symbol:
+            return self.symbol(expr)
+        if expr.is_Float:
+            return decimal(expr)
+        if expr in self.constants:
+            return self.name("pi") if expr is sp.pi and self._inside_angle else self.constants[expr]
+        if isinstance(expr, sp.RootSum):
+            polynomial = self.write(self.polynomials.get(expr.poly, expr.poly))
+            body = self.write(self.summand(expr))
+            return f"{self.operators[0]}({body} over the roots {self.write(self.root)} of {polynomial})"
+        if isinstance(expr, sp.CRootOf):
+            return f"RootOf({self.polynomial(expr.poly)}, {expr.index})"
+        if isinstance(expr, sp.Sum | sp.Product):
+            text = self._side(expr.function)
+            for index, low, high in (map(self._side, limit) for limit in expr.limits):
+                text = f"{self.operators[isinstance(expr, sp.Product)]}({text} for {index} from {low} to {high})"
+            return text
+        if isinstance(expr, sp.Piecewise):
+            return self.bracketed(self.write(expr))
+        if isinstance(expr, sp.KroneckerDelta):
+            return f"[{self.write(sp.Eq(*expr.args, evaluate=False))}]"
+        if isinstance(expr, sp.factorial):
+            return self.operand(expr.args[0]) + "!"
+        return self._call(expr) if isinstance(expr, sp.Function | sp.Max | sp.Min) else self.foreign(expr)
+
+    def _call(self, expr: sp.Expr) -> str:
+        outer = self._inside_angle
+        self._inside_angle = outer or isinstance(expr, sp.sin | sp.cos | sp.tan)
+        arguments = ", ".join(map(self._side, expr.args))
+        self._inside_angle = outer
+        name = type(expr).__name__
+        return f"{_FUNCTION_NAMES.get(name, visible(name))}({arguments})"
+
+    def bracketed(self, text: str) -> str:
+        """In round brackets."""
+        return f"({text})"
+
+    def word(self, text: str) -> str:
+        """Words among the mathematics."""
+        return text
+
+    def joined(self, pieces: Sequence[str], word: str) -> str:
+        """Conditions with a word between them."""
+        return f" {word} ".join(pieces).strip()
+
+    def cases(self, cases: Sequence[Any], word: str) -> str:
+        """``a if p < 1; b otherwise``."""
+        return "; ".join(
+            f"{self._side(value)} " + ("otherwise" if condition is sp.true else f"{word} {self.write(condition)}")
+            for value, condition in cases
+        )
+
+    def foreign(self, value: sp.Basic) -> str:
+        """SymPy's own text."""
+        return visible(sp.sstr(value).replace("**", "^"))
+
+
+class UnicodeWriter(PlainWriter):
+    """As close to print as one line of text comes: ``2p₀(1 - λ)ⁿ``."""
+
+    comparisons: ClassVar[Mapping[str, str]] = {**PlainWriter.comparisons, "!=": "≠", "<=": "≤", ">=": "≥"}
+    constants: ClassVar[Mapping[sp.Expr, str]] = {sp.pi: "ℼ", sp.I: "ⅈ", sp.oo: "∞"}
+    operators: ClassVar[tuple[str, str]] = ("∑", "∏")
+    ascii_only = False
+
+    def product(self, factors: Sequence[str]) -> str:
+        """Factors side by side, parted only where they would run together."""
+        pieces = [factors[0]]
+        for left, right in itertools.pairwise(factors):
+            first, end = right[0], left[-40:]
+            if first.isdecimal() or _ENDS_OPEN.search(end):
+                pieces.append("·")
+            elif _CALL.match(right) or (first.isascii() and first.isalpha() and _ENDS_IN_LATIN.search(end)):
+                pieces.append("" if first in "|[" and left.isdecimal() else " ")
+            elif first in "eE" and left[-1].isdecimal() and right[1:2].isdecimal():
+                pieces.append("·")
+            pieces.append(right)
+        return "".join(pieces)
+
+    def exponential(self, exponent: sp.Expr) -> str:
+        """A power of e, unless a symbol has that name."""
+        return super().exponential(exponent) if "e" in self._spellings else "e" + self.raised(exponent)
+
+    def square_root(self, radicand: sp.Expr) -> str:
+        """A square root."""
+        return "√" + self.operand(radicand)
+
+    def raised(self, exponent: sp.Expr) -> str:
+        """A superscript, where Unicode has the letters."""
+        text = self.write(exponent)
+        if _RAISABLE.fullmatch(text):
+            return text.translate(_SUPERSCRIPTS)
+        return "^" + (text if exponent.is_Symbol else self.bracketed(text))
+
+    def name(self, name: str) -> str:
+        """With a Greek letter and a lowered number."""
+        letter, subscript = split_name(name)
+        if not subscript or subscript.isdecimal():
+            return GREEK.get(letter, letter) + subscript.translate(_SUBSCRIPTS)
+        is_attached = name[len(letter)] != "_" and not re.fullmatch("[0-9]+_.*", subscript)
+        return name if is_attached else GREEK.get(letter, letter) + name[len(letter) :]
+
+    def _call(self, expr: sp.Expr) -> str:
+        if isinstance(expr, sp.Abs) and not any(isinstance(part, sp.Abs) for part in parts_of(expr.args)):
+            return f"|{self._side(expr.args[0])}|"
+        return super()._call(expr)
+
+
+_BREAK = re.compile(r"`[^`]*`|[][()]|(?<=\S) (?=[-+] |and |or |if |for |over )|(?<=[;,]) |(?<=\))(?=/?\()")
+
+
+def wrapped(text: str, width: int) -> list[str]:
+    """Lines of about this width. They break before operators, as far outside the brackets as they can."""
+    if len(text) <= width:
+        return [text]
+    lines, start, depth = [], 0, 0
+    places: list[tuple[int, int]] = []
+    for match in (*_BREAK.finditer(text), None):
+        if match and match[0].strip():
+            depth += (match[0] in "([") - (match[0] in ")]")
+            continue
+        position = match.start() if match else len(text)
+        while position - start > width - 2 * bool(lines) and places:
+            late = [place for place in places if place[1] - start >= width // 3] or places
+            cut = min(late, key=lambda place: (place[0], -place[1]))[1]
+            lines.append(text[start:cut].strip())
+            start, places = cut, [place for place in places if place[1] > cut]
+        places.append((depth - (text[position - 1] == ";"), position))
+    lines.append(text[start:].strip())
+    return [lines[0], *(line if above.endswith(";") else "  " + line for above, line in itertools.pairwise(lines))]

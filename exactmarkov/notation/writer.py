@@ -1,0 +1,234 @@
+"""What writing text and writing LaTeX have in common: the walk over an arranged expression, and conditions."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, ClassVar
+
+import sympy as sp
+from mpmath.libmp import prec_to_dps, to_str
+from sympy.logic.boolalg import BooleanAtom, BooleanFunction
+
+from exactmarkov.notation.arrangement import Arranger, Power, Term, Terms
+from exactmarkov.notation.names import canonical_name, typed_name, unused_name
+
+_FLIPPED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_ROOT_NAMES = ("lambda", "z", "zeta", "x")
+
+
+def parts_of(expressions: Iterable[Any]) -> Iterator[sp.Basic]:
+    """Each distinct part of some expressions, once. SymPy's own walks visit a shared part every time."""
+    pending, seen = [expr for expr in expressions if isinstance(expr, sp.Basic)], set()
+    while pending:
+        part = pending.pop()
+        if not part.is_Rational and id(part) not in seen:
+            seen.add(id(part))
+            yield part
+            if isinstance(part, sp.RootSum):
+                pending += [*part.poly.free_symbols, part.fun.expr]
+            elif not isinstance(part, sp.CRootOf):
+                pending += part.args
+
+
+def symbols_of(expressions: Iterable[Any]) -> set[sp.Symbol]:
+    """The symbols in some expressions, apart from the variables of root sums."""
+    symbols, bound = set(), set()
+    for part in parts_of(expressions):
+        if part.is_Symbol:
+            symbols.add(part)
+        elif isinstance(part, sp.RootSum):
+            bound.add(part.fun.variables[0])
+    return symbols - {symbol for symbol in bound if symbol.is_Dummy}
+
+
+def root_symbol(symbols: Iterable[sp.Symbol]) -> sp.Symbol:
+    """λ, or another letter for a root if that is taken."""
+    return sp.Symbol(unused_name(_ROOT_NAMES, {canonical_name(symbol.name) for symbol in symbols}))
+
+
+class Writer(ABC):
+    """Writes expressions in the given symbols. ``polynomials`` gives names to those that root sums run over."""
+
+    comparisons: ClassVar[Mapping[str, str]]
+
+    def __init__(
+        self,
+        symbols: Iterable[sp.Symbol],
+        *,
+        gather: bool = True,
+        polynomials: Mapping[sp.PurePoly, sp.Symbol] | None = None,
+    ) -> None:
+        self.symbols = set(symbols)
+        self.root = root_symbol(self.symbols)
+        self.polynomials = polynomials or {}
+        self._spellings = Counter(canonical_name(name) for name in {symbol.name for symbol in self.symbols})
+        self._arranger = Arranger(gather=gather)
+        self._factors: dict[Power, str] = {}
+
+    def write(self, value: sp.Basic) -> str:
+        """An expression or a condition."""
+        if value.is_Relational:
+            return self._relation(value)
+        if isinstance(value, BooleanFunction | BooleanAtom):
+            return self._condition(value)
+        if isinstance(value, sp.PurePoly):
+            return self.polynomial(value)
+        if isinstance(value, sp.Piecewise):
+            return self.cases(value.args, "if")
+        if not isinstance(value, sp.Expr) or not value.is_commutative:
+            return self.foreign(value)
+        return self.term(self._arranger.term(value))
+
+    def term(self, term: Term) -> str:
+        """A term on its own."""
+        if term[:2] == (1, 1) and not term.below and len(term.above) == 1 and is_plain_sum(term.above[0]):
+            return self.sum(term.above[0].base)
+        return ("-" if term.top < 0 else "") + self.magnitude(term)
+
+    def signed_terms(self, terms: Terms) -> list[str]:
+        """The terms of a sum, each but the first with its operator."""
+        first, *others = terms.terms
+        pieces = [("- " if term.top < 0 else "+ ") + self.magnitude(term) for term in others]
+        return [("-" if first.top < 0 else "") + self.magnitude(first), *pieces]
+
+    def sum(self, terms: Terms) -> str:
+        """A sum, with no brackets around it."""
+        return " ".join(self.signed_terms(terms))
+
+    def factor(self, power: Power) -> str:
+        """A factor, with the brackets that it needs in a product."""
+        if isinstance(power.base, Terms):
+            return self.power(power)
+        if power not in self._factors:
+            self._factors[power] = self.power(power)
+        return self._factors[power]
+
+    def base(self, power: Power) -> str:
+        """The base of a factor, in brackets unless it is one piece."""
+        base = power.base
+        if isinstance(base, Terms):
+            return self.bracketed(self.sum(base))
+        is_compound = base.is_Add or base.is_Mul or base.is_Pow or isinstance(base, sp.exp)
+        if is_compound or base.is_Rational or (base.is_Number and power.exponent != 1):
+            return self.write(base) if base.is_Integer and base.p >= 0 else self.bracketed(self.write(base))
+        if isinstance(base, sp.gamma):
+            base = sp.factorial(base.args[0] - 1, evaluate=False)
+        text = self.leaf(base)
+        is_open = isinstance(base, sp.Sum | sp.Product | sp.RootSum | sp.factorial)
+        return self.bracketed(text) if is_open and power.exponent != 1 else text
+
+    def operand(self, value: sp.Expr) -> str:
+        """A symbol or a whole number as it is, and anything else in brackets."""
+        is_simple = value.is_Symbol or (value.is_Integer and value.p >= 0)
+        return self.write(value) if is_simple else self.bracketed(self.write(value))
+
+    def spelling(self, symbol: sp.Symbol) -> str | None:
+        """The canonical name of a symbol, unless it cannot be typed or another symbol has it too."""
+        name = typed_name(symbol.name)
+        return name if name and self._spellings[name] <= 1 else None
+
+    def polynomial(self, polynomial: sp.PurePoly) -> str:
+        """A polynomial in the letter for roots, from its highest power down."""
+        terms = []
+        for (degree,), coefficient in polynomial.terms():
+            term = self._arranger.term(coefficient)
+            power = (Power(self.root, sp.Integer(degree)),) if degree else ()
+            terms.append(term._replace(above=term.above + power))
+        return self.sum(Terms(tuple(terms)))
+
+    def summand(self, total: sp.RootSum) -> sp.Expr:
+        """The body of a root sum, in the letter for roots."""
+        return total.fun.expr.xreplace({total.fun.variables[0]: self.root})
+
+    def _relation(self, relation: sp.Rel) -> str:
+        left, sign, right = relation.lhs, relation.rel_op, relation.rhs
+        if left.is_Number and not right.is_number:
+            left, sign, right = right, _FLIPPED[sign], left
+        return f"{self._side(left)} {self.comparisons[sign]} {self._side(right)}"
+
+    def _side(self, value: sp.Basic) -> str:
+        return self.leaf(value) if isinstance(value, sp.Piecewise) else self.write(value)
+
+    def _condition(self, condition: sp.Basic) -> str:
+        if isinstance(condition, BooleanAtom):
+            return self.word("true" if condition else "false")
+        if isinstance(condition, sp.Not):
+            return self.joined(["", self.bracketed(self.write(condition.args[0]))], "not")
+        if not isinstance(condition, sp.And | sp.Or):
+            return self.write(condition.to_nnf(simplify=False))
+        parts, pieces = list(condition.args), []
+        if isinstance(condition, sp.And):
+            for lower, upper in _intervals(parts):
+                parts = [part for part in parts if part is not lower and part is not upper]
+                signs = [self.comparisons["<" if part.rel_op in "<>" else "<="] for part in (lower, upper)]
+                low, middle, high = map(self._side, (lower.lts, lower.gts, upper.gts))
+                pieces.append((_rank(lower.gts), f"{low} {signs[0]} {middle} {signs[1]} {high}"))
+        for part in parts:
+            text = self.write(part)
+            pieces.append((_rank(part), self.bracketed(text) if isinstance(part, sp.And | sp.Or) else text))
+        return self.joined([text for _, text in sorted(pieces)], "and" if isinstance(condition, sp.And) else "or")
+
+    @abstractmethod
+    def magnitude(self, term: Term) -> str:
+        """A term without its sign."""
+
+    @abstractmethod
+    def power(self, power: Power) -> str:
+        """A base with its exponent."""
+
+    @abstractmethod
+    def leaf(self, expr: sp.Expr) -> str:
+        """What is not a sum, a product or a power."""
+
+    @abstractmethod
+    def bracketed(self, text: str) -> str:
+        """In round brackets."""
+
+    @abstractmethod
+    def word(self, text: str) -> str:
+        """Words among the mathematics."""
+
+    @abstractmethod
+    def joined(self, pieces: Sequence[str], word: str) -> str:
+        """Conditions with a word between them."""
+
+    @abstractmethod
+    def cases(self, cases: Sequence[Any], word: str) -> str:
+        """Pairs of a value and its condition, which follows the word."""
+
+    @abstractmethod
+    def foreign(self, value: sp.Basic) -> str:
+        """What only SymPy knows how to write."""
+
+
+def is_plain_sum(power: Power) -> bool:
+    """Whether a factor is a sum with no exponent."""
+    return isinstance(power.base, Terms) and power.exponent == 1
+
+
+def decimal(number: sp.Float) -> str:
+    """The digits of a float. A double drops its trailing zeros; at any other precision they were asked for."""
+    digits = prec_to_dps(number._prec)
+    text = to_str(number._mpf_, digits, strip_zeros=digits == 15, min_fixed=-6, max_fixed=max(digits, 6))
+    return str(text).replace("e+", "e").replace(".e", "e").removesuffix(".")
+
+
+def _intervals(parts: Sequence[sp.Basic]) -> list[tuple[sp.Rel, sp.Rel]]:
+    """Pairs of inequalities that bound one thing from both sides. Numbers are the bounds of choice."""
+    inequalities = [part for part in parts if isinstance(part, sp.Lt | sp.Le | sp.Gt | sp.Ge)]
+    inequalities.sort(key=lambda part: not (part.lhs.is_Number or part.rhs.is_Number))
+    uppers: dict[sp.Expr, list[sp.Rel]] = {}
+    for part in inequalities:
+        uppers.setdefault(part.lts, []).append(part)
+    pairs, used = [], set()
+    for lower in inequalities:
+        upper = next((part for part in uppers.get(lower.gts, ()) if part not in used and part is not lower), None)
+        if upper is not None and lower not in used and not lower.gts.is_number:
+            pairs.append((lower, upper))
+            used |= {lower, upper}
+    return pairs
+
+
+def _rank(part: sp.Basic) -> tuple[int, list[str]]:
+    names = sorted(symbol.name for symbol in symbols_of([part]))
+    return len(names), names
