@@ -8,7 +8,7 @@ States are numbered from 1 here, which leaves 0 to mark a cell that needs the se
 """
 
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
 from operator import length_hint
@@ -21,9 +21,10 @@ Integers: TypeAlias = NDArray[np.intp]
 Floats: TypeAlias = NDArray[np.float64]
 
 # From this many walkers on, one NumPy operation for all of them beats a Python loop for each.
-_MANY_WALKERS = 150
-_MOST_CELLS = 1 << 21
-_CELLS_PER_MOVE = 1024
+_MANY_WALKERS = 100
+_BATCH = 1 << 14
+_MOST_CELLS = 1 << 19
+_CELLS_PER_MOVE = 256
 
 
 class Sampler:
@@ -32,8 +33,9 @@ class Sampler:
     def __init__(
         self, rows: Sequence[Mapping[int, float]], hub: int | None, steps: int, random: np.random.Generator
     ) -> None:
-        """``steps`` is about how many will be taken, and ``random`` serves the moves out of the hub."""
+        """``steps`` is about how many will be taken in all."""
         self._hub, self._random = -1 if hub is None else hub + 1, random
+        self._hub_random = np.random.default_rng(random.integers(2**63))
         self._first, self._ends, self._targets = [0, 1], [1.0], [0]
         for row in rows:
             # Small weights come first, where floats are finest.
@@ -43,7 +45,7 @@ class Sampler:
             self._targets += [target + 1 for target in targets]
             self._first.append(len(self._ends))
         self._size = len(rows) + 1
-        cells = min(steps // 2, _MOST_CELLS, _CELLS_PER_MOVE * len(self._ends))
+        cells = min(steps // 4, _MOST_CELLS, _CELLS_PER_MOVE * len(self._ends))
         self._bits = max(cells // self._size, 1).bit_length() - 1
 
     @cached_property
@@ -68,44 +70,57 @@ class Sampler:
         rows: list[list[int]] = self._guide.reshape(self._size, -1).tolist()
         return rows
 
-    def step(self, states: Integers, uniforms: Floats) -> Integers:
-        """One move of each walker, by search."""
-        found = self._target_array[self._keys.searchsorted(states + 1j * uniforms, side="right")]
-        if self._hub > 0 and (passing := np.flatnonzero(found == self._hub)).size:
-            found[passing] = self.step(found[passing], self._random.random(passing.size))
-        return found
+    def starts(self, row: int, count: int) -> Integers:
+        """The positions of ``count`` independent moves out of one row."""
+        return self._search_all(np.full(count, row + 1), self._random.random(count)) - 1
 
-    def walks(self, starts: Integers, uniforms: Floats, labels: Sequence[Any]) -> list[list[Any]]:
-        """The labels that each walker visits, its start included. ``uniforms`` has a row for each step."""
+    def walks(self, starts: Integers, steps: int, labels: Sequence[Any]) -> list[list[Any]]:
+        """The labels that a walker visits from each start, that start included."""
         labels = [None, *labels]
         if len(starts) < _MANY_WALKERS:
-            return [self._alone(start, column, labels) for start, column in zip(starts.tolist(), uniforms.T)]
-        visited: list[list[Any]] = np.fromiter(labels, dtype=object).take(self._together(starts, uniforms).T).tolist()
-        return visited
-
-    def _cells(self, uniforms: Floats) -> Integers:
-        return (uniforms * (1 << self._bits)).astype(np.intp)
-
-    def _alone(self, state: int, uniforms: Floats, labels: Sequence[Any]) -> list[Any]:
-        guide, first, ends, targets = self._guide_rows, self._first, self._ends, self._targets
-        cells, last, numbers = iter(self._cells(uniforms).tolist()), len(uniforms) - 1, uniforms.data
-
-        def search(state: int, uniform: float) -> int:
-            found = targets[bisect_right(ends, uniform, first[state], first[state + 1])]
-            return search(found, self._random.random()) if found == self._hub else found
-
-        # Asking the iterator where it stands, and only on a search, spares every other step a counter.
-        path = [labels[state]]
-        path += [
-            labels[state := guide[state][cell] or search(state, numbers[last - length_hint(cells)])] for cell in cells
+            return [self._alone(start + 1, steps, labels) for start in starts.tolist()]
+        lookup, walks = np.fromiter(labels, dtype=object), self._together(starts + 1, steps).T
+        height = 1 + _BATCH // (steps + 1)
+        return [
+            walk for top in range(0, len(walks), height) for walk in lookup.take(walks[top : top + height]).tolist()
         ]
+
+    def _search(self, state: int, uniform: float) -> int:
+        found = self._targets[bisect_right(self._ends, uniform, self._first[state], self._first[state + 1])]
+        return self._search(found, self._hub_random.random()) if found == self._hub else found
+
+    def _search_all(self, states: Integers, uniforms: Floats) -> Integers:
+        found = self._target_array[self._keys.searchsorted(states + 1j * uniforms, side="right")]
+        if self._hub > 0 and (passing := np.flatnonzero(found == self._hub)).size:
+            found[passing] = self._search_all(found[passing], self._hub_random.random(passing.size))
+        return found
+
+    def _batches(self, steps: int, walkers: int) -> Iterator[tuple[Floats, Integers]]:
+        """Uniform numbers and their cells, with a row for each step, in pieces that fit the processor's cache."""
+        height = 1 + _BATCH // walkers
+        for done in range(0, steps, height):
+            uniforms = self._random.random((min(height, steps - done), walkers))
+            yield uniforms, (uniforms * (1 << self._bits)).astype(np.intp)
+
+    def _alone(self, state: int, steps: int, labels: Sequence[Any]) -> list[Any]:
+        guide, search, path = self._guide_rows, self._search, [labels[state]]
+        for uniforms, cells in self._batches(steps, 1):
+            # Asking the iterator how much is left, and only on a search, spares every other step a counter.
+            left, backwards = iter(cells.ravel().tolist()), uniforms[::-1, 0].data
+            path += [
+                labels[state := guide[state][cell] or search(state, backwards[length_hint(left)])] for cell in left
+            ]
         return path
 
-    def _together(self, starts: Integers, uniforms: Floats) -> Integers:
-        path = np.empty((len(uniforms) + 1, len(starts)), dtype=np.intp)
-        path[0] = starts
-        for before, after, numbers in zip(path, path[1:], uniforms):
-            self._guide.take((before << self._bits) + self._cells(numbers), out=after, mode="clip")
-            if (unsettled := (after == 0).nonzero()[0]).size:
-                after[unsettled] = self.step(before[unsettled], numbers[unsettled])
+    def _together(self, states: Integers, steps: int) -> NDArray[Any]:
+        path = np.empty((steps + 1, len(states)), dtype=np.min_scalar_type(self._size))
+        path[0], time = states, 0
+        for batch in self._batches(steps, len(states)):
+            for uniforms, cells in zip(*batch):
+                cells += states << self._bits
+                moved = self._guide.take(cells)
+                if (unsettled := (moved == 0).nonzero()[0]).size:
+                    moved[unsettled] = self._search_all(states[unsettled], uniforms[unsettled])
+                time += 1
+                path[time] = states = moved
         return path

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from exactmarkov import limits
 from exactmarkov.algebra.bulk import collector_paused
 from exactmarkov.algebra.numerics import numerical
 from exactmarkov.core.arguments import read_start, read_time
@@ -77,7 +78,7 @@ def simulate(
 
 
 def _check_length(steps: float) -> None:
-    pass
+    limits.check_input("answer_digits", steps, "The simulation has too many steps")
 
 
 def _generator(seed: Any) -> np.random.Generator:
@@ -117,9 +118,8 @@ def _discrete(
         for i, weight in table.rank_one.weights.items():
             rows[i] = {**rows[i], hub: weight}
         rows.append(table.rank_one.shares)
-    sampler = Sampler(_floats([*rows, start]), hub, count * steps, np.random.default_rng(random.integers(2**63)))
-    starts = sampler.step(np.full(count, len(rows) + 1), random.random(count))
-    return sampler.walks(starts, random.random((steps, count)), chain.states)
+    sampler = Sampler(_floats([*rows, start]), hub, count * steps, random)
+    return sampler.walks(sampler.starts(len(rows), count), steps, chain.states)
 
 
 def _continuous(
@@ -135,13 +135,13 @@ def _continuous(
     sampler = Sampler([*jumps, *_floats([start])], None, int(min(count * most, 1 << 18)), random)
     means = np.divide(1, exits, out=np.full_like(exits, np.inf), where=exits > 0)
     labels = np.fromiter(chain.states, dtype=object)
-    states = sampler.step(np.full(count, len(rows) + 1), random.random(count)) - 1
+    states = sampler.starts(len(rows), count)
     paths = [Path([label], [0.0], horizon) for label in labels[states]]
     running, clocks, taken = np.arange(count), np.zeros(count), 0
     while running.size and taken < most:
         batch = int(min(most - taken, taken + _FIRST_BATCH))
         _check_length(running.size * (taken + batch))
-        visited = np.array(sampler.walks(states + 1, random.random((batch, running.size)), range(len(rows))))
+        visited = np.array(sampler.walks(states, batch, range(len(rows))))
         stays = -np.log(random.uniform(5e-324, 1, (running.size, batch))) * means[visited[:, :-1]]
         times = clocks[:, None] + stays.cumsum(axis=1)
         made = (times < horizon).sum(axis=1)

@@ -1,0 +1,168 @@
+"""The Metropolis–Hastings chain.
+
+A move from i to j is proposed with probability Qᵢⱼ and accepted with probability min(1, r), where
+r = wⱼ Qⱼᵢ / (wᵢ Qᵢⱼ). Then wᵢ Pᵢⱼ = wⱼ Pⱼᵢ, so the weights w, divided by their sum, are stationary.
+"""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import sympy as sp
+
+from exactmarkov.algebra.fields import lowest_terms
+from exactmarkov.algebra.regions import Region, compared
+from exactmarkov.core.assumptions import assumptions_of
+from exactmarkov.core.chain import Chain, MarkovChain
+from exactmarkov.core.states import State, StateIndex, listed, named
+from exactmarkov.core.tables import Table, table_of
+from exactmarkov.errors import InputError, UndecidedError
+from exactmarkov.models.arguments import Values, by_label, check_choice, check_size, is_mapping, total_of
+from exactmarkov.models.graphs import random_walk
+from exactmarkov.models.rules import from_rule
+from exactmarkov.notation.printer import to_text
+
+
+def metropolis(
+    weights: Any = None,
+    proposal: Any = None,
+    *,
+    energies: Any = None,
+    beta: Any = "beta",
+    acceptance: str = "metropolis",
+    assume: Any = None,
+) -> MarkovChain:
+    """The Metropolis–Hastings chain for some ``weights``, or for the weights exp(-``beta``·E) of some ``energies``.
+
+    Either is a mapping or a list. ``proposal`` is a chain, a matrix, a rule as in ``from_rule``, or a NetworkX graph
+    to walk on; by default it picks one of the other states uniformly. Where min(1, r) depends on the parameters,
+    ``assume`` must settle it. ``acceptance="barker"`` accepts with r/(1 + r), which needs no assumption.
+
+    >>> metropolis(energies=[0, 1], assume="beta > 0").to_dict()
+    {0: {0: 1 - exp(-beta), 1: exp(-beta)}, 1: {0: 1}}
+    """
+    check_choice(acceptance, "acceptance", ("metropolis", "barker"))
+    if (weights is None) == (energies is None):
+        raise InputError("Give either weights or energies=, and not both.")
+    role, given = ("weights", weights) if energies is None else ("energies", energies)
+    cells = by_label(given, role)
+    if not cells:
+        raise InputError(f"{role} is empty. Give a value for each state.")
+    moves = _proposal(proposal, list(cells), is_mapping(given), assume)
+    if not is_mapping(given):
+        cells = by_label(cells.values(), role, moves.states)
+    if lone := cells.keys() ^ set(moves.states):
+        raise InputError(f"{listed(sorted(lone, key=str))} is in {role} or in the proposal, but not in both. Add it.")
+    values = Values(*moves.parameters, *cells.values(), *([] if energies is None else [beta]), assume=assume)
+    amounts = _weights({state: cells[state] for state in moves.states}, None if energies is None else beta, values)
+    # Each min is settled where the proposal is valid, so the chain must not be used anywhere else.
+    for entry in {entry for row in moves.entries for entry in row.values() if entry.free_symbols}:
+        values.amount(entry, "The proposal")
+    stated = list(dict.fromkeys([*values.conditions, *moves.assumptions.stated]))
+    assumptions = assumptions_of(stated, set(moves.parameters).union(*(w.free_symbols for w in amounts)))
+    region = moves.region.where(*assumptions.remaining)
+
+    @cache
+    def accepted(ratio: sp.Expr) -> sp.Expr | None:
+        if acceptance == "barker":
+            return ratio / (1 + ratio)
+        rises = _is_at_least_one(assumptions.applied(ratio), region)
+        return None if rises is None else sp.S.One if rises else ratio
+
+    rows = [_row(i, moves, amounts, accepted) for i in range(len(amounts))]
+    return MarkovChain(Table(moves.index, rows), assume=stated)
+
+
+def _proposal(proposal: Any, states: list[State], is_labelled: bool, assume: Any) -> Chain:
+    if proposal is None:
+        check_size(len(states) ** 2, "With a proposal that joins every pair of states, the chain")
+        share = sp.Rational(1, max(len(states) - 1, 1))
+        rows = [{j: share for j in range(len(states)) if j != i} or {i: share} for i in range(len(states))]
+        return MarkovChain(Table(StateIndex(states), rows))
+    if hasattr(proposal, "is_directed"):
+        return random_walk(proposal)
+    try:
+        if callable(proposal):
+            return from_rule(states, _confined(proposal, set(states)), assume=assume)
+        if isinstance(proposal, Chain):
+            return MarkovChain(proposal, assume=assume)
+        return MarkovChain(table_of(proposal, states if is_labelled else None), assume=assume)
+    except InputError as error:
+        raise type(error)(f"proposal: {error}") from None
+
+
+def _confined(rule: Any, states: set[State]) -> Any:
+    def step(state: State) -> Any:
+        if state not in states:
+            raise InputError(f"it leads to {named(state)}, which has no weight. Give it one, or change the rule.")
+        return rule(state)
+
+    return step
+
+
+def _weights(cells: Mapping[State, Any], beta: Any, values: Values) -> list[sp.Expr]:
+    if beta is not None:
+        coldness = values.real(beta, "beta")
+        return [sp.exp(-coldness * values.real(cell, f"The energy of {named(s)}")) for s, cell in cells.items()]
+    amounts = [values.amount(cell, f"The weight of {named(state)}") for state, cell in cells.items()]
+    if not any(amounts):
+        raise InputError("Every weight is 0. Give at least one that is positive.")
+    return amounts
+
+
+def _row(i: int, moves: Chain, weights: list[sp.Expr], accepted: Any) -> dict[int, sp.Expr]:
+    row = {}
+    for j, forward in moves.entries[i].items():
+        if j == i:
+            continue
+        if weights[i] == 0:
+            row[j] = forward
+            continue
+        ratio = _gathered(weights[j] * moves.entries[j].get(i, 0) / (weights[i] * forward))
+        if (chance := accepted(ratio)) is None:
+            condition = to_text(_rising(ratio))
+            raise UndecidedError(
+                f"The move from {named(moves.states[i])} to {named(moves.states[j])} is accepted with probability "
+                f'min(1, {to_text(ratio)}), which depends on the parameters. Pass assume="{condition}" or the '
+                'opposite, or acceptance="barker".'
+            )
+        row[j] = forward * chance
+    stay = 1 - sp.Add(*row.values())
+    return {**row, i: stay if stay.has(sp.exp) else total_of([stay])}
+
+
+def _split(ratio: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """c and x with ratio = c·exp(x)."""
+    factors = [factor.as_base_exp() for factor in sp.Mul.make_args(ratio)]
+    plain = sp.Mul(*(base**power for base, power in factors if base is not sp.E))
+    return plain, total_of(power for base, power in factors if base is sp.E)
+
+
+def _gathered(ratio: sp.Expr) -> sp.Expr:
+    if ratio.is_Rational:
+        return ratio
+    factor, exponent = _split(ratio)
+    return lowest_terms(factor) * sp.exp(exponent)
+
+
+def _rising(ratio: sp.Expr) -> Any:
+    """The condition ratio > 1, on the exponent where that is possible."""
+    factor, exponent = _split(ratio)
+    if exponent != 0 and not factor.free_symbols:
+        return compared(sp.expand_mul(exponent) + sp.log(factor), ">")
+    return compared(ratio - 1, ">") if exponent != 0 else sp.Gt(*ratio.as_numer_denom(), evaluate=False)
+
+
+def _is_at_least_one(ratio: sp.Expr, region: Region) -> bool | None:
+    """True if ratio ≥ 1 throughout the region, False if ratio ≤ 1, and None if neither is proved."""
+    if ratio.is_Rational:
+        return bool(ratio.p >= ratio.q)
+    factor, exponent = _split(ratio)
+    attempts = [[factor - 1, exponent]]
+    if exponent != 0 and factor != 1:
+        attempts += [[ratio - 1]] if factor.free_symbols else [[exponent + sp.log(factor)], [ratio - 1]]
+    for parts in attempts:
+        for comparison in ">=", "<=":
+            if all(region.proves(compared(lowest_terms(part), comparison)) for part in parts):
+                return comparison == ">="
+    return None

@@ -1,0 +1,169 @@
+"""How well a chain explains a sequence: the likelihood, and the likelihood-ratio test of order."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import mpmath
+import sympy as sp
+
+from exactmarkov import limits
+from exactmarkov.algebra.fields import RATIONALS
+from exactmarkov.algebra.numerics import numerical
+from exactmarkov.core.arguments import read_start
+from exactmarkov.core.chain import Chain, as_chain
+from exactmarkov.core.states import named
+from exactmarkov.errors import InputError, UndefinedError
+from exactmarkov.models.arguments import whole_number
+from exactmarkov.models.sequences import Gram, Observations
+from exactmarkov.notation.display import Displayed, Prose
+
+
+def likelihood(chain: Any, sequence: Any, start: Any = None, *, several: bool | None = None) -> sp.Expr:
+    """The probability Π Pᵢⱼ^nᵢⱼ of the moves in a sequence, or in several.
+
+    It is conditional on the first state unless ``start`` gives that state's distribution. A chain of order k, whose
+    states are k-tuples, takes the plain sequence of symbols.
+
+    >>> likelihood("1-p, p; 1/2, 1/2", [0, 0, 0, 1, 0])
+    p*(1 - p)**2/2
+    """
+    powers = _factors(as_chain(chain), sequence, start, several)
+    rationals = {value: n for value, n in powers.items() if value.is_Rational}
+    digits = sum(n * math.log10(value.q) for value, n in rationals.items())
+    limits.check_answer("answer_digits", 2 * digits, "The likelihood has too many digits", "Use log_likelihood.")
+    factors = [RATIONALS.element(value) ** n for value, n in rationals.items()] or [RATIONALS.one]
+    while len(factors) > 1:  # Pairing keeps the two sides of each product alike in size.
+        factors = [math.prod(factors[k : k + 2]) for k in range(0, len(factors), 2)]
+    return sp.Mul(RATIONALS.expression(factors[0]), *(x**n for x, n in powers.items() if x not in rationals))
+
+
+def log_likelihood(chain: Any, sequence: Any, start: Any = None, *, several: bool | None = None) -> sp.Expr:
+    """The logarithm Σ nᵢⱼ log Pᵢⱼ of :func:`likelihood`. It is ``-oo`` for an impossible sequence.
+
+    >>> log_likelihood("1-p, p; 1/2, 1/2", [0, 0, 0, 1, 0])
+    -log(2) + log(p) + 2*log(1 - p)
+    """
+    powers = _factors(as_chain(chain), sequence, start, several)
+    if sp.S.Zero in powers:
+        return -sp.oo
+    wholes: Counter[int] = Counter()
+    for value, n in powers.items():
+        if value.is_Rational:
+            wholes[value.p] += n
+            wholes[value.q] -= n
+    return sp.Add(_sum_of_logs(wholes), *(n * sp.log(value) for value, n in powers.items() if not value.is_Rational))
+
+
+def _sum_of_logs(weights: Mapping[int, int]) -> sp.Expr:
+    return sp.Add(*(weight * sp.log(whole, evaluate=False) for whole, weight in weights.items() if whole > 1))
+
+
+def _factors(chain: Chain, sequence: Any, start: Any, several: bool | None) -> Counter[sp.Expr]:
+    """Each probability in the likelihood, with its exponent."""
+    if chain.continuous:
+        raise InputError("The likelihood of a sequence needs a chain in discrete time. Give a transition matrix.")
+    data = Observations(sequence, several)
+    order = _order(chain, data)
+
+    def position(gram: Gram) -> int | None:
+        return chain.index.positions.get(data.labels(gram) if order else data.symbols[gram[0]])
+
+    length, generator = order or 1, chain.generator
+    openings = data.openings(length)
+    if not openings:
+        raise InputError(f"The chain has order {length}, but no sequence has that many observations. Give more.")
+    powers: Counter[sp.Expr] = Counter()
+    begin = None if start is None else read_start(chain, start)
+    for gram in openings:
+        if begin is None and position(gram) is None:
+            chain.index.position(data.labels(gram), "first state")
+        powers[sp.S.One if begin is None else begin.get(position(gram), sp.S.Zero)] += 1  # type: ignore[arg-type]
+    for gram, n in data.counts(length + 1).items() if data.openings(length + 1) else ():
+        i, j = position(gram[:-1]), position(gram[1:])
+        entry = None if i is None or j is None else generator.backward({j: generator.field.one}, [i]).get(i)
+        powers[sp.S.Zero if entry is None else generator.field.expression(entry)] += n
+    return powers
+
+
+def _order(chain: Chain, data: Observations) -> int:
+    """0 if the observations are states, or k if the states are k-tuples of them."""
+    unknown = [symbol for symbol in data.symbols if symbol not in chain.index]
+    lengths = {len(state) if isinstance(state, tuple) else 0 for state in chain.states}
+    if unknown and len(lengths) == 1 and 0 not in lengths:
+        parts = {part for state in chain.states for part in state}  # type: ignore[attr-defined]
+        if stray := [symbol for symbol in data.symbols if symbol not in parts]:
+            raise InputError(f"Unknown observation {named(stray[0])}: no state of the chain holds it. Correct it.")
+        return lengths.pop()
+    for symbol in unknown:
+        chain.index.position(symbol, "observation")
+    return 0
+
+
+@dataclass(frozen=True, repr=False)
+class OrderTest(Displayed):
+    """The test of one ``order`` ``against`` a higher one. The ``statistic`` is exact."""
+
+    order: int
+    against: int
+    statistic: sp.Expr
+    degrees_of_freedom: int
+
+    @property
+    def p_value(self) -> Any:
+        """The upper tail of χ² at the statistic, as an mpmath number. It holds in the limit of long sequences."""
+        with mpmath.workdps(15):
+            half = numerical(self.statistic, 15) / 2
+            return mpmath.gammainc(self.degrees_of_freedom / 2, half, regularized=True)
+
+    def display(self) -> Prose:
+        """One sentence."""
+        statistic, p_value = mpmath.nstr(numerical(self.statistic, 15), 6), mpmath.nstr(self.p_value, 3)
+        freedom = f"{self.degrees_of_freedom} degree{'s' * (self.degrees_of_freedom > 1)} of freedom"
+        return Prose([f"Order {self.order} against order {self.against}: G = {statistic} on {freedom}, p = {p_value}."])
+
+
+def order_test(sequence: Any, order: int = 0, against: int | None = None, *, several: bool | None = None) -> OrderTest:
+    """The likelihood-ratio test of ``order`` against a higher order, by default the next. Order 0 is independence.
+
+    The statistic is G = 2 log(L₁/L₀), with both likelihoods maximised over the same moves. Each recent context adds
+    (r - 1)(c - 1) degrees of freedom, for the r pasts and c successors that were seen with it.
+
+    >>> order_test("aabb" * 10, 1)
+    Order 1 against order 2: G = 52.5739 on 2 degrees of freedom, p = 3.83e-12.
+    """
+    order = whole_number(order, "order")
+    against = order + 1 if against is None else whole_number(against, "against", order + 1)
+    tables: dict[Gram, dict[tuple[Gram, int], int]] = defaultdict(dict)
+    for gram, n in Observations(sequence, several).counts(against + 1).items():
+        tables[gram[against - order : -1]][gram[: against - order], gram[-1]] = n
+    weights: Counter[int] = Counter()
+    freedom = 0
+    for table in tables.values():
+        pasts: Counter[Gram] = Counter()
+        successors: Counter[int] = Counter()
+        for (past, successor), n in table.items():
+            pasts[past] += n
+            successors[successor] += n
+        freedom += (len(pasts) - 1) * (len(successors) - 1)
+        # G/2 = Σ n log n over the cells and the total, less the same over both margins.
+        for sign, counts in (2, [*table.values(), pasts.total()]), (-2, [*pasts.values(), *successors.values()]):
+            for n in counts:
+                weights[n] += sign * n
+    if not freedom:
+        raise UndefinedError(
+            f"The data cannot tell order {order} from order {against}: no context is seen with two different pasts "
+            "and two different successors. Give more data, or test a lower order."
+        )
+    return OrderTest(order, against, _sum_of_logs(_by_prime(weights)), freedom)
+
+
+def _by_prime(weights: Mapping[int, int]) -> Counter[int]:
+    """The same sum of logarithms over primes, where it is zero only if every weight is."""
+    primes: Counter[int] = Counter()
+    for whole, weight in weights.items():
+        for prime, power in sp.factorint(whole).items():
+            primes[int(prime)] += weight * int(power)
+    return primes

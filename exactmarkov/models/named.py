@@ -1,0 +1,207 @@
+"""The models that textbooks name. Sizes are whole numbers; every other value may hold symbols."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import sympy as sp
+
+from exactmarkov import limits
+from exactmarkov.algebra.bulk import collector_paused
+from exactmarkov.algebra.fields import lowest_terms
+from exactmarkov.core.chain import Chain, ContinuousChain, MarkovChain
+from exactmarkov.core.states import State, StateIndex
+from exactmarkov.core.tables import Table
+from exactmarkov.errors import InputError
+from exactmarkov.models.arguments import Values, check_size, is_sequence, whole_number
+
+_BASES = "ACGT"
+
+
+def _top(value: Any, role: str, least: int = 1) -> int:
+    """The last of the states 0…top."""
+    top = whole_number(value, role, least)
+    check_size(top + 1)
+    return top
+
+
+def _chain(
+    rows: list[dict[int, sp.Expr]], values: Values, continuous: bool, states: Iterable[State] | None = None
+) -> Chain:
+    """The chain with these moves, and the remainder on the diagonal."""
+    index = StateIndex(range(len(rows)) if states is None else states)
+    if len(index) != len(rows):
+        raise InputError(f"There are {len(index)} labels for {len(rows)} states. Give one for each.")
+    if continuous:
+        return ContinuousChain(Table(index, rows), assume=values.conditions)
+    return MarkovChain(Table(index, rows), normalize="diagonal", assume=values.conditions)
+
+
+@collector_paused()
+def _line(
+    ups: Sequence[Any], downs: Sequence[Any], values: Values, continuous: bool, states: Iterable[State] | None = None
+) -> Chain:
+    """``ups[i]`` leads from i to i + 1, and ``downs[i]`` back."""
+    rows: list[dict[int, sp.Expr]] = [{} for _ in range(len(ups) + 1)]
+    for i, (up, down) in enumerate(zip(ups, downs)):
+        rows[i][i + 1], rows[i + 1][i] = up, down
+    return _chain(rows, values, continuous, states)
+
+
+def two_state(a: Any = "a", b: Any = "b", *, states: Iterable[State] | None = None, continuous: bool = False) -> Chain:
+    """The chain that leaves its first state with probability (or rate) ``a``, and its second with ``b``.
+
+    >>> two_state("1/4", "b", states=["on", "off"]).to_dict()
+    {'on': {'on': 3/4, 'off': 1/4}, 'off': {'on': b, 'off': 1 - b}}
+    """
+    values = Values(a, b)
+    read = values.amount if continuous else values.probability
+    return _line([read(a, "a")], [read(b, "b")], values, continuous, states)
+
+
+def gamblers_ruin(total: int, p: Any = "p", q: Any = None) -> Chain:
+    """A fortune 0…``total`` that rises by 1 with probability ``p`` and falls with ``q``, by default 1 - p.
+
+    Both ends absorb.
+
+    >>> gamblers_ruin(2).to_dict()
+    {0: {0: 1}, 1: {0: 1 - p, 2: p}, 2: {2: 1}}
+    """
+    inner, values = _top(total, "total") - 1, Values(p, q)
+    win = values.probability(p, "p")
+    loss = 1 - win if q is None else values.probability(q, "q")
+    return _line([0, *[win] * inner], [*[loss] * inner, 0], values, False)
+
+
+def ehrenfest(balls: int, *, lazy: Any = 0, continuous: bool = False) -> Chain:
+    """The number of ``balls`` in the first of two urns, when one ball, drawn uniformly, changes urns at each step.
+
+    ``lazy`` is the probability that it stays after all. In continuous time each ball moves at the rate 1 - ``lazy``.
+
+    >>> ehrenfest(2).to_dict()
+    {0: {1: 1}, 1: {0: 1/2, 2: 1/2}, 2: {1: 1}}
+    """
+    balls, values = _top(balls, "balls"), Values(lazy)
+    each = (1 - values.probability(lazy, "lazy")) / (1 if continuous else balls)
+    return _line([each * (balls - i) for i in range(balls)], [each * (i + 1) for i in range(balls)], values, continuous)
+
+
+def birth_death(up: Any, down: Any, top: int | None = None, *, continuous: bool = False) -> Chain:
+    """The chain on 0…``top`` that moves up and down by 1 with the given probabilities or rates, or else stays.
+
+    Each of ``up`` and ``down`` is a function of the state, a formula in ``i``, or a list: ``up`` for the states
+    0…top-1, and ``down`` for 1…top.
+
+    >>> birth_death("lambda", "i*mu", 2, continuous=True).to_dict()[2]
+    {1: 2*mu, 2: -2*mu}
+    """
+    up, down = (list(given) if is_sequence(given) else given for given in (up, down))
+    lengths = [len(given) for given in (up, down) if isinstance(given, list)]
+    if top is None and not lengths:
+        raise InputError("Pass top, the last state, or give up and down as lists.")
+    top = _top(lengths[0] if top is None else top, "top", 0)
+    if any(length != top for length in lengths):
+        raise InputError(f"up and down need {top} values each: up for the states 0…{top - 1}, and down for 1…{top}.")
+    sides = [
+        given if isinstance(given, list) else [given(i) if _is_function(given) else given for i in states]
+        for given, states in ((up, range(top)), (down, range(1, top + 1)))
+    ]
+    values = Values(*{id(cell): cell for side in sides for cell in side}.values())
+    read, state = values.amount if continuous else values.probability, values.reader.symbol("i")
+    ups, downs = (
+        [
+            read(values.real(cell, role).xreplace({state: sp.S(i)}), f"{role} at {i}")
+            for i, cell in enumerate(side, first)
+        ]
+        for role, first, side in (("up", 0, sides[0]), ("down", 1, sides[1]))
+    )
+    return _line(ups, downs, values, continuous)
+
+
+def _is_function(value: Any) -> bool:
+    return callable(value) and not isinstance(value, sp.Basic)
+
+
+def mmck(arrival: Any, service: Any, servers: int, capacity: int) -> Chain:
+    """The M/M/c/K queue: the number of customers present, up to ``capacity``, in continuous time.
+
+    They come at the rate ``arrival``, and each of the ``servers`` works at the rate ``service``.
+
+    >>> mmck("lambda", "mu", 2, 3).to_dict()[3]
+    {2: 2*mu, 3: -2*mu}
+    """
+    servers, values = whole_number(servers, "servers", 1), Values(arrival, service)
+    capacity = _top(capacity, "capacity, which counts those in service,", servers)
+    up, down = values.amount(arrival, "arrival"), values.amount(service, "service")
+    return _line([up] * capacity, [min(i + 1, servers) * down for i in range(capacity)], values, True)
+
+
+def _offspring(size: int, fitness: Any, mutation: Any) -> tuple[list[sp.Expr], Values]:
+    """For each number of A, the probability that one offspring is A: selection first, then mutation."""
+    rates = list(mutation) if is_sequence(mutation) else [mutation] * 2
+    if len(rates) != 2:
+        raise InputError("mutation is one probability, or the pair (from A to a, from a to A).")
+    values = Values(fitness, *rates)
+    weight, (away, back) = values.amount(fitness, "fitness"), (values.probability(u, "mutation") for u in rates)
+    parents = [*(weight * i / (weight * i + size - i) for i in range(size)), sp.S.One]
+    return [lowest_terms(parent * (1 - away) + (1 - parent) * back) for parent in parents], values
+
+
+def moran(size: int, fitness: Any = 1, mutation: Any = 0) -> Chain:
+    """The number of type A among ``size`` individuals, when one offspring replaces a random individual at each step.
+
+    Parents are drawn by fitness, which is ``fitness`` for A and 1 for the other type. ``mutation`` is the probability
+    that an offspring changes type, or the pair (from A, to A).
+
+    >>> moran(2, "r").to_dict()[1][2]
+    r/(2*(r + 1))
+    """
+    size = _top(size, "size")
+    born, values = _offspring(size, fitness, mutation)
+    ups = [born[i] * sp.Rational(size - i, size) for i in range(size)]
+    downs = [lowest_terms(1 - born[i]) * sp.Rational(i, size) for i in range(1, size + 1)]
+    return _line(ups, downs, values, False)
+
+
+@collector_paused()
+def wright_fisher(size: int, fitness: Any = 1, mutation: Any = 0) -> Chain:
+    """The number of type A among ``size`` gene copies, when every generation is drawn afresh from the last.
+
+    Each row is binomial. ``fitness`` and ``mutation`` are as in :func:`moran`.
+
+    >>> wright_fisher(2).to_dict()[1]
+    {0: 1/4, 1: 1/2, 2: 1/4}
+    """
+    size = _top(size, "size")
+    digits = size**3 * math.log10(size)
+    limits.check_answer("answer_digits", digits, "The matrix has too many digits", "moran is sparse at any size.")
+    born, values = _offspring(size, fitness, mutation)
+    rows = [
+        {j: math.comb(size, j) * p**j * q ** (size - j) for j in range(size + 1)}
+        for p in born
+        for q in [lowest_terms(1 - p)]
+    ]
+    return _chain(rows, values, False)
+
+
+def jukes_cantor(alpha: Any = "alpha", *, continuous: bool = True) -> Chain:
+    """The substitution model on A, C, G and T in which each base turns into each other at the rate ``alpha``.
+
+    With ``continuous=False``, ``alpha`` is a probability for each step.
+
+    >>> jukes_cantor().to_dict()["A"]
+    {'A': -3*alpha, 'C': alpha, 'G': alpha, 'T': alpha}
+    """
+    return kimura(alpha, alpha, continuous=continuous)
+
+
+def kimura(alpha: Any = "alpha", beta: Any = "beta", *, continuous: bool = True) -> Chain:
+    """Kimura's two-parameter model: ``alpha`` for the transitions A↔G and C↔T, and ``beta`` for each transversion.
+
+    >>> kimura().to_dict()["A"]
+    {'A': -alpha - 2*beta, 'C': beta, 'G': alpha, 'T': beta}
+    """
+    values = Values(alpha, beta)
+    by_parity = values.amount(alpha, "alpha"), values.amount(beta, "beta")
+    rows = [{j: by_parity[(i - j) % 2] for j in range(4) if j != i} for i in range(4)]
+    return _chain(rows, values, continuous, _BASES)

@@ -1,0 +1,126 @@
+"""Viterbi's recursion δₜ(j) = Bⱼ(yₜ) maxᵢ δₜ₋₁(i) Pᵢⱼ, with every comparison proved.
+
+With parameters, two paths into a state may each be the better somewhere. Both are then kept, since a later step can
+still rule them both out.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+import sympy as sp
+
+from exactmarkov import limits
+from exactmarkov.algebra.fields import Element, Field
+from exactmarkov.algebra.regions import Region, compared
+from exactmarkov.algebra.solver import Sparse
+from exactmarkov.core.generator import Generator
+from exactmarkov.core.states import State, named
+from exactmarkov.errors import UndecidedError
+from exactmarkov.notation.display import Displayed, Prose
+from exactmarkov.notation.printer import to_text
+
+
+@dataclass(frozen=True, repr=False)
+class LikeliestPath(Displayed):
+    """The likeliest hidden ``states``."""
+
+    states: list[State]
+    probability: sp.Expr
+    """The joint probability of these states and the observations."""
+    posterior: sp.Expr
+    """The probability of these states, given the observations."""
+    tied: bool
+    """Whether another path has the same probability."""
+
+    def display(self) -> Prose:
+        """The states and their probability."""
+        tie = " Another path is as likely." if self.tied else ""
+        return Prose([", ".join(map(str, self.states)) + ", with joint probability ", self.probability, "." + tie])
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    weight: Element
+    trail: Any
+    """The last state and the trail before it, or None."""
+    tied: bool = False
+
+    def states(self, labels: Sequence[State]) -> list[State]:
+        found, trail = [], self.trail
+        while trail:
+            i, trail = trail
+            found.append(labels[i])
+        return found[::-1]
+
+
+class _Contest:
+    """Compares positive weights throughout a region."""
+
+    def __init__(self, field: Field, region: Region) -> None:
+        self._field, self._region = field, region
+        self._exceeds_one = cache(self._proved)
+
+    def _proved(self, ratio: sp.Expr) -> bool | None:
+        excess = self._field.expression(self._field.element(ratio) - 1)
+        if sign := self._region.sign(excess):
+            return sign > 0
+        sides = [side for side in (">=", "<=") if self._region.proves(compared(excess, side))]
+        return sides[0] == ">=" if sides else None
+
+    def _beats(self, first: Element, second: Element) -> bool | None:
+        if not self._field.variables:
+            return bool(first > second)
+        return self._exceeds_one(self._field.expression(first / second))
+
+    def enter(self, kept: list[_Candidate], new: _Candidate) -> None:
+        """Add a candidate unless one that is kept is as good, and drop those that it beats."""
+        beaten = []
+        for k, old in enumerate(kept):
+            if old.weight == new.weight:
+                kept[k] = replace(old, tied=True)
+                return
+            if (wins := self._beats(new.weight, old.weight)) is False:
+                return
+            beaten.append(wins)
+        kept[:] = [*(old for old, lost in zip(kept, beaten) if not lost), new]
+        limits.check_answer(
+            "cases", len(kept) ** 2, "Too many paths may be the likeliest", "Pass assume=, or use subs."
+        )
+
+
+def likeliest_path(
+    generator: Generator,
+    labels: Sequence[State],
+    region: Region,
+    start: Sparse,
+    columns: Sequence[Sparse],
+    evidence: Element,
+) -> LikeliestPath:
+    """The best path for observations that have the emission ``columns`` and the positive probability ``evidence``."""
+    field = generator.field
+    contest = _Contest(field, region)
+    best = {i: [_Candidate(start[i] * columns[0][i], (i, None))] for i in start if i in columns[0]}
+    for column in columns[1:]:
+        arriving: dict[int, list[_Candidate]] = {}
+        for i in sorted(best):
+            for j, move in generator.rows[i].items():
+                for old in best[i] if j in column else ():
+                    new = _Candidate(old.weight * (move * column[j]), (j, old.trail), old.tied)
+                    contest.enter(arriving.setdefault(j, []), new)
+        best = arriving
+    finalists: list[_Candidate] = []
+    for i in sorted(best):
+        for candidate in best[i]:
+            contest.enter(finalists, candidate)
+    winner, *rivals = finalists
+    if rivals:
+        first, second = (", ".join(map(named, path.states(labels))) for path in finalists[:2])
+        ratio = field.expression(winner.weight / rivals[0].weight)
+        raise UndecidedError(
+            f"The likeliest path depends on the parameters: ({first}) beats ({second}) where {to_text(ratio)} > 1. "
+            "Settle it with subs or assume=."
+        )
+    probability, posterior = map(field.expression, (winner.weight, winner.weight / evidence))
+    return LikeliestPath(winner.states(labels), probability, posterior, winner.tied)

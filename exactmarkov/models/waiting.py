@@ -1,0 +1,95 @@
+"""Waiting in a stream of independent draws: for every coupon, or for the first of some patterns."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import sympy as sp
+
+from exactmarkov.core.chain import Chain, MarkovChain
+from exactmarkov.core.states import State, named
+from exactmarkov.errors import InputError
+from exactmarkov.models.arguments import Values, by_label, check_size, is_mapping, is_sequence, whole_number
+from exactmarkov.models.named import birth_death
+from exactmarkov.models.rules import from_rule
+
+
+def _draw(cells: Mapping[State, Any], role: str, assume: Any) -> tuple[dict[State, sp.Expr], list[Any]]:
+    """The probabilities of one draw, checked as the first row of a chain, and what is assumed of them."""
+    if not cells:
+        raise InputError(f"{role} is empty. Give at least one.")
+    values = Values(*cells.values(), assume=assume)
+    for key, cell in cells.items():
+        values.probability(cell, f"The probability of {named(key)}")
+    rows = {role: dict(enumerate(cells.values())), **{k: {k: 1} for k in range(len(cells))}}
+    try:
+        chain = MarkovChain(rows, assume=values.conditions)
+    except InputError as error:
+        fault = str(error).replace(f'Row "{role}"', role).split(" If the ")[0]
+        raise type(error)(fault + (" Give probabilities that sum to 1." * ("assume=" not in fault))) from None
+    return {key: chain.entries[0].get(k, sp.S.Zero) for k, key in enumerate(cells, 1)}, values.conditions
+
+
+def coupon_collector(coupons: Any, *, assume: Any = None) -> Chain:
+    """The collection after each draw. For a number of equally likely ``coupons``, a state is how many are held.
+
+    For a mapping or a list of their probabilities, a state is the tuple of those held, in the order given. The last
+    state is the full collection.
+
+    >>> coupon_collector({"a": "p", "b": "1-p"}).states
+    ((), ('a',), ('b',), ('a', 'b'))
+    """
+    if not (is_mapping(coupons) or is_sequence(coupons)):
+        count = whole_number(coupons, "coupons", 1)
+        return birth_death(lambda held: sp.Rational(count - held, count), 0, count)
+    cells = by_label(coupons, "coupons")
+    check_size(2 ** len(cells))
+    chances, conditions = _draw(cells, "coupons", assume)
+
+    def step(held: tuple[State, ...]) -> list[tuple[State, sp.Expr]]:
+        return [(tuple(c for c in chances if c in held or c == drawn), chance) for drawn, chance in chances.items()]
+
+    return from_rule((), step, assume=conditions)
+
+
+def patterns(wanted: Any, letters: Any = None, *, assume: Any = None) -> Chain:
+    """The progress of independent draws toward the first of the ``wanted`` patterns, each of which absorbs.
+
+    A state is the longest end of the draws that begins a pattern, so the start is "". ``letters`` maps each letter to
+    its probability, or lists equally likely ones; by default it is a fair coin with the sides H and T. Patterns that
+    are tuples give tuples as states. Two patterns make Penney's game.
+
+    >>> patterns(["HH", "TH"]).to_dict()["H"]
+    {'T': 1/2, 'HH': 1/2}
+    """
+    if letters is None or isinstance(letters, str) or is_sequence(letters):
+        sides = list("HT" if letters is None else letters)
+        letters = {letter: sp.Rational(sides.count(letter), len(sides)) for letter in sides}
+    chances, conditions = _draw(by_label(letters, "letters"), "letters", assume)
+    goals = _goals(wanted, chances)
+    check_size(sum(map(len, goals)))
+    beginnings = {goal[:length] for goal in goals for length in range(len(goal) + 1)}
+    is_text = isinstance(goals[0], str)
+
+    def advanced(state: Any, letter: Any) -> Any:
+        draws = state + (letter if is_text else (letter,))
+        return next(draws[cut:] for cut in range(len(draws) + 1) if draws[cut:] in beginnings)
+
+    def step(state: Any) -> Any:
+        return {state: 1} if state in goals else [(advanced(state, letter), p) for letter, p in chances.items()]
+
+    return from_rule(goals[0][:0], step, assume=conditions)
+
+
+def _goals(wanted: Any, chances: Mapping[State, sp.Expr]) -> list[Sequence[Any]]:
+    given = list(wanted) if is_sequence(wanted) else [wanted]
+    if not given or not all((isinstance(goal, str) or is_sequence(goal)) and len(goal) for goal in given):
+        raise InputError('Give a pattern such as "HTH", or a list of patterns. None may be empty.')
+    is_text = all(isinstance(goal, str) for goal in given) and all(isinstance(c, str) and len(c) == 1 for c in chances)
+    goals = list(dict.fromkeys(goal if is_text else tuple(goal) for goal in given))
+    for goal in goals:
+        if stray := [letter for letter in goal if letter not in chances]:
+            raise InputError(f"The pattern {named(goal)} has {named(stray[0])}, which is never drawn. Pass letters=.")
+        for other in goals:
+            if other != goal and any(goal[k : k + len(other)] == other for k in range(len(goal))):
+                raise InputError(f"The pattern {named(goal)} holds {named(other)}, so it cannot come first. Drop one.")
+    return goals
