@@ -1,3 +1,4 @@
+from . import models as models
 from .analysis.classification import classes as classes
 from .analysis.classification import has_unique_stationary as has_unique_stationary
 from .analysis.classification import is_absorbing as is_absorbing
@@ -24,5 +25,9 @@ from .errors import RoundingWarning as RoundingWarning
 from .errors import UndecidedError as UndecidedError
 from .errors import UndefinedError as UndefinedError
 from .limits import raised_limits as raised_limits
+from .models.fitting import fit as fit
+from .models.fitting import from_counts as from_counts
+from .models.rules import from_rule as from_rule
+from .models.simulation import simulate as simulate
 from .notation.display import formula as formula
 from .notation.display import latex as latex
