@@ -10,7 +10,7 @@ from sympy.logic.boolalg import Boolean
 from exactmarkov import limits
 from exactmarkov.algebra.fields import lowest_terms
 from exactmarkov.algebra.regions import compared, constant_sign
-from exactmarkov.core.states import named
+from exactmarkov.core.states import State, StateIndex, named
 from exactmarkov.errors import InputError
 from exactmarkov.notation.printer import to_text
 from exactmarkov.notation.reader import Reader
@@ -45,6 +45,15 @@ def is_sequence(value: Any) -> bool:
 def is_mapping(value: Any) -> bool:
     """Whether a value is labelled, as a mapping, a pandas Series and a result vector are."""
     return hasattr(value, "items")
+
+
+def state_index(states: Iterable[State]) -> StateIndex:
+    """Labels in the order given or, for a set, in the order of their values or names."""
+    if isinstance(states, set | frozenset):
+        states = sorted(states, key=lambda state: (0, state) if isinstance(state, numbers.Real) else (1, str(state)))
+    if not isinstance(states, Iterable):
+        raise InputError(f"{named(states)} is not a list of labels. Give them in order.")
+    return StateIndex(states.tolist() if hasattr(states, "tolist") else states)
 
 
 def by_label(values: Any, role: str, labels: Collection[Any] | None = None) -> dict[Any, Any]:

@@ -171,7 +171,7 @@ def text_study(
 
     >>> study = text_study("To be, or not to be, that is the question")
     >>> study.letters, study.p1, study.p0
-    (30, 1/4, 1/2)
+    (30, 3/13, 10/17)
     """
     found = classify(text, alphabet)
     classes, counted = found.classes, found.labels[0]

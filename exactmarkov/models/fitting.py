@@ -17,7 +17,7 @@ from exactmarkov.core.chain import Chain, ContinuousChain, MarkovChain
 from exactmarkov.core.states import State, StateIndex, listed, named
 from exactmarkov.core.tables import RankOne, Table, table_of
 from exactmarkov.errors import InputError
-from exactmarkov.models.arguments import Values, by_label, check_choice, check_size, total_of, whole_number
+from exactmarkov.models.arguments import Values, by_label, check_choice, check_size, state_index, total_of, whole_number
 from exactmarkov.models.sequences import Gram, Observations
 
 DEAD_ENDS = ("error", "absorbing", "drop")
@@ -111,6 +111,12 @@ def from_counts(
 
 
 def _cells(counts: Any, states: Iterable[State] | None) -> tuple[Sequence[State], dict[Gram, Any]]:
+    if hasattr(counts, "to_frame"):
+        counts = counts.to_dict()
+    if hasattr(counts, "columns") and set(counts.index) & set(counts.columns):
+        # A cross-tabulation has no row for a state seen only at the end, and no column for one seen only at the start.
+        if set(counts.index) != set(counts.columns) and counts.index.is_unique and counts.columns.is_unique:
+            counts = counts.to_dict("index")
     if not (isinstance(counts, Mapping) and counts and not isinstance(next(iter(counts.values())), Mapping)):
         table = table_of(counts, states)
         return table.states.labels, {(i, j): cell for i, row in enumerate(table.rows) for j, cell in row.items()}
@@ -121,7 +127,7 @@ def _cells(counts: Any, states: Iterable[State] | None) -> tuple[Sequence[State]
                 f'counts has the key {named(run)}. Give runs of one length, such as ("V", "C"), or '
                 "{from: {to: count}}."
             )
-    index = StateIndex(dict.fromkeys(itertools.chain(*counts)) if states is None else states)
+    index = state_index(dict.fromkeys(itertools.chain(*counts)) if states is None else states)
     return index.labels, {tuple(map(index.position, run)): cell for run, cell in counts.items()}
 
 

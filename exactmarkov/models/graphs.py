@@ -5,7 +5,7 @@ one with no links, it moves by w instead of following one. With S the matrix of 
 the dangling pages, P = d S + d a wᵀ + (1 - d) 1 vᵀ.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import cache
 from operator import mul, truediv
 from typing import Any
@@ -19,19 +19,28 @@ from exactmarkov.core.results import Origin, Vector, expressions
 from exactmarkov.core.states import State, StateIndex, named
 from exactmarkov.core.tables import RankOne, Table
 from exactmarkov.errors import InputError
-from exactmarkov.models.arguments import Values, by_label, check_choice, check_size, is_mapping, is_sequence, total_of
+from exactmarkov.models.arguments import (
+    Values,
+    by_label,
+    check_choice,
+    check_size,
+    is_mapping,
+    is_sequence,
+    state_index,
+    total_of,
+)
 
 Rows = list[dict[int, sp.Expr]]
 
 
-def _edges(graph: Any, weight: str | None) -> tuple[list[State], list[tuple[Any, ...]]]:
-    """The vertices that are named as such, and the (from, to, weight) triples."""
+def _edges(graph: Any) -> tuple[list[State], list[tuple[Any, ...]]]:
+    """The vertices that are named as such, and the (from, to, weight or attributes) triples."""
     if hasattr(graph, "is_directed"):
-        edges = [(u, v, 1 if weight is None else data.get(weight, 1)) for u, v, data in graph.edges(data=True)]
+        edges = list(graph.edges(data=True))
         return list(graph), edges + ([] if graph.is_directed() else [(v, u, w) for u, v, w in edges if u != v])
     if isinstance(graph, Mapping):
-        return list(graph), [(u, v, w) for u, targets in graph.items() for v, w in _weighted(targets)]
-    edges = list(graph) if is_sequence(graph) or isinstance(graph, set) else [graph]
+        return list(graph), [(u, v, w) for u, targets in graph.items() for v, w in _weighted(targets, graph)]
+    edges = list(state_index(graph).labels if isinstance(graph, set) else graph if is_sequence(graph) else [graph])
     for edge in edges:
         if not isinstance(edge, tuple) or len(edge) not in (2, 3):
             raise InputError(
@@ -41,17 +50,22 @@ def _edges(graph: Any, weight: str | None) -> tuple[list[State], list[tuple[Any,
     return [], [(*edge, 1)[:3] for edge in edges]
 
 
-def _weighted(targets: Any) -> Iterator[tuple[State, Any]]:
+def _weighted(targets: Any, graph: Mapping[State, Any]) -> Iterator[tuple[State, Any]]:
+    if isinstance(targets, str) and targets not in graph and all(letter in graph for letter in targets):
+        raise InputError(f"{named(targets)} may be one vertex or one for each letter. Give the targets as a list.")
     if is_mapping(targets):
         return iter(targets.items())
+    if isinstance(targets, tuple) and all(isinstance(part, Hashable) for part in targets) and targets in graph:
+        targets = [targets]
     if isinstance(targets, set | frozenset):
-        targets = sorted(targets, key=str)
+        targets = state_index(targets).labels
     return ((target, 1) for target in (targets if is_sequence(targets) else [] if targets is None else [targets]))
 
 
 def _read(graph: Any, weight: str | None, values: Values) -> tuple[StateIndex, Rows]:
     """The vertices, and the total weight of the links between them."""
-    vertices, edges = _edges(graph, weight)
+    vertices, edges = _edges(graph)
+    edges = [(u, v, 1 if weight is None else w.get(weight, 1) if isinstance(w, dict) else w) for u, v, w in edges]
     try:
         index = StateIndex(dict.fromkeys([*vertices, *(end for edge in edges for end in edge[:2])]))
     except TypeError:

@@ -35,7 +35,8 @@ def metropolis(
     """The Metropolis–Hastings chain for some ``weights``, or for the weights exp(-``beta``·E) of some ``energies``.
 
     Either is a mapping or a list. ``proposal`` is a chain, a matrix, a rule as in ``from_rule``, or a NetworkX graph
-    to walk on; by default it picks one of the other states uniformly. Where min(1, r) depends on the parameters,
+    to walk on; by default it picks one of the other states uniformly. A rule's move to a state that has no weight is
+    rejected. Where min(1, r) depends on the parameters,
     ``assume`` must settle it. ``acceptance="barker"`` accepts with r/(1 + r), which needs no assumption.
 
     >>> metropolis(energies=[0, 1], assume="beta > 0").to_dict()
@@ -48,12 +49,15 @@ def metropolis(
     cells = by_label(given, role)
     if not cells:
         raise InputError(f"{role} is empty. Give a value for each state.")
+    formulas = [*cells.values(), *([] if energies is None else [beta])]
+    own = proposal.parameters if isinstance(proposal, Chain) else ()
+    assume = Values(*own, *formulas, assume=assume).conditions
     moves = _proposal(proposal, list(cells), is_mapping(given), assume)
     if not is_mapping(given):
         cells = by_label(cells.values(), role, moves.states)
     if lone := cells.keys() ^ set(moves.states):
         raise InputError(f"{listed(sorted(lone, key=str))} is in {role} or in the proposal, but not in both. Add it.")
-    values = Values(*moves.parameters, *cells.values(), *([] if energies is None else [beta]), assume=assume)
+    values = Values(*moves.parameters, *formulas, assume=assume)
     amounts = _weights({state: cells[state] for state in moves.states}, None if energies is None else beta, values)
     # Each min is settled where the proposal is valid, so the chain must not be used anywhere else.
     for entry in {entry for row in moves.entries for entry in row.values() if entry.free_symbols}:
@@ -65,7 +69,7 @@ def metropolis(
     @cache
     def accepted(ratio: sp.Expr) -> sp.Expr | None:
         if acceptance == "barker":
-            return ratio / (1 + ratio)
+            return ratio / (1 + ratio) if ratio.has(sp.exp) else lowest_terms(ratio / (1 + ratio))
         rises = _is_at_least_one(assumptions.applied(ratio), region)
         return None if rises is None else sp.S.One if rises else ratio
 
@@ -83,7 +87,7 @@ def _proposal(proposal: Any, states: list[State], is_labelled: bool, assume: Any
         return random_walk(proposal)
     try:
         if callable(proposal):
-            return from_rule(states, _confined(proposal, set(states)), assume=assume)
+            return from_rule(states, _confined(proposal, set(states)), assume=assume, max_states=len(states))
         if isinstance(proposal, Chain):
             return MarkovChain(proposal, assume=assume)
         return MarkovChain(table_of(proposal, states if is_labelled else None), assume=assume)
@@ -92,10 +96,15 @@ def _proposal(proposal: Any, states: list[State], is_labelled: bool, assume: Any
 
 
 def _confined(rule: Any, states: set[State]) -> Any:
+    """The rule, with a move to a state that has no weight rejected."""
+
     def step(state: State) -> Any:
-        if state not in states:
-            raise InputError(f"it leads to {named(state)}, which has no weight. Give it one, or change the rule.")
-        return rule(state)
+        moves = rule(state)
+        try:
+            pairs = moves.items() if is_mapping(moves) else moves
+            return [(target if target in states else state, chance) for target, chance in pairs]
+        except (TypeError, ValueError):
+            raise InputError(f"step({named(state)}) gave {named(moves)}. Return {{next state: probability}}.") from None
 
     return step
 
@@ -120,11 +129,11 @@ def _row(i: int, moves: Chain, weights: list[sp.Expr], accepted: Any) -> dict[in
             continue
         ratio = _gathered(weights[j] * moves.entries[j].get(i, 0) / (weights[i] * forward))
         if (chance := accepted(ratio)) is None:
-            condition = to_text(_rising(ratio))
+            rising, falling = (to_text(_against_one(ratio, comparison)) for comparison in "><")
             raise UndecidedError(
                 f"The move from {named(moves.states[i])} to {named(moves.states[j])} is accepted with probability "
-                f'min(1, {to_text(ratio)}), which depends on the parameters. Pass assume="{condition}" or the '
-                'opposite, or acceptance="barker".'
+                f'min(1, {to_text(ratio)}), which depends on the parameters. Pass assume="{falling}", '
+                f'assume="{rising}" or acceptance="barker".'
             )
         row[j] = forward * chance
     stay = 1 - sp.Add(*row.values())
@@ -145,12 +154,14 @@ def _gathered(ratio: sp.Expr) -> sp.Expr:
     return lowest_terms(factor) * sp.exp(exponent)
 
 
-def _rising(ratio: sp.Expr) -> Any:
-    """The condition ratio > 1, on the exponent where that is possible."""
+def _against_one(ratio: sp.Expr, comparison: str) -> Any:
+    """The condition ratio > 1 or ratio < 1, on the exponent where that is possible."""
     factor, exponent = _split(ratio)
     if exponent != 0 and not factor.free_symbols:
-        return compared(sp.expand_mul(exponent) + sp.log(factor), ">")
-    return compared(ratio - 1, ">") if exponent != 0 else sp.Gt(*ratio.as_numer_denom(), evaluate=False)
+        return compared(sp.expand_mul(exponent) + sp.log(factor), comparison)
+    if exponent != 0:
+        return compared(ratio - 1, comparison)
+    return sp.Rel(*ratio.as_numer_denom(), comparison, evaluate=False)
 
 
 def _is_at_least_one(ratio: sp.Expr, region: Region) -> bool | None:

@@ -1,12 +1,7 @@
-"""Hidden Markov models: a chain X₀, X₁, … that is seen only through symbols Yₜ, each drawn by the row of Xₜ.
+"""Hidden Markov models: a chain X₀, X₁, … that is seen only through symbols Yₜ, each drawn by the row of Xₜ."""
 
-With Bᵢ(y) the probability of emitting y in state i, the forward and backward variables are
-
-    αₜ(j) = P(y₀ … yₜ, Xₜ = j) = Bⱼ(yₜ) Σᵢ αₜ₋₁(i) Pᵢⱼ
-    βₜ(i) = P(yₜ₊₁ … | Xₜ = i) = Σⱼ Pᵢⱼ Bⱼ(yₜ₊₁) βₜ₊₁(j)
-"""
-
-from collections.abc import Iterable, Iterator, Mapping
+from collections import deque
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -18,13 +13,14 @@ from exactmarkov.algebra.regions import Region, compared
 from exactmarkov.algebra.solver import Sparse
 from exactmarkov.core.arguments import labelled, read_start
 from exactmarkov.core.chain import Chain, MarkovChain
-from exactmarkov.core.generator import Generator
 from exactmarkov.core.results import Lazy, Matrix, Origin, expressions
 from exactmarkov.core.states import State, StateIndex, named
 from exactmarkov.core.substitution import substitution
 from exactmarkov.core.tables import Table
 from exactmarkov.errors import InputError, UndefinedError
-from exactmarkov.models.arguments import by_label, is_mapping, is_sequence
+from exactmarkov.models.arguments import by_label, is_mapping, is_sequence, state_index, whole_number
+from exactmarkov.models.simulation import draws, random_numbers, simulate
+from exactmarkov.models.trellis import Trellis
 from exactmarkov.models.viterbi import LikeliestPath, likeliest_path
 from exactmarkov.notation.display import Displayed, Grid
 from exactmarkov.notation.matrix_text import split_matrix
@@ -112,8 +108,9 @@ class HiddenMarkovModel(Displayed):
         return sp.And(self.chain.domain, self._region.description)
 
     @cached_property
-    def _generator(self) -> Generator:
-        return self.chain.generator_with(self._emissions, self._start)
+    def _trellis(self) -> Trellis:
+        generator = self.chain.generator_with(self._emissions, self._start)
+        return Trellis(generator, self._start, self._emissions, len(self.symbols))
 
     def subs(self, values: Any = None, /, *value: Any, **named: Any) -> Self:
         """The model with values for some parameters."""
@@ -127,67 +124,63 @@ class HiddenMarkovModel(Displayed):
 
     def likelihood(self, observations: Iterable[State]) -> sp.Expr:
         """P(y₀ … y_T), the probability of the observations."""
-        field, alpha = self._generator.field, {}
-        for alpha in self._forward(self._columns(observations)):  # noqa: B007 (only the last is wanted)
-            pass
-        return field.expression(field.total(alpha.values()))
+        seen, trellis = self._positions(observations), self._trellis
+        (alpha,) = deque(trellis.forward(seen), maxlen=1)
+        return trellis.probability(trellis.field.total(alpha.values()), len(seen))
 
     def filter(self, observations: Iterable[State]) -> Matrix:
         """P(Xₜ = i | y₀ … yₜ), with a row for each time t and a column for each state i."""
-        seen = _listed(observations)
-        return self._posterior(self._possible(seen, self._columns(seen)), "filter", seen)
+        seen = self._positions(observations)
+        return self._posterior(self._possible(seen), "filter", seen)
 
     def smooth(self, observations: Iterable[State]) -> Matrix:
         """P(Xₜ = i | all observations), with a row for each time t and a column for each state i."""
-        seen = _listed(observations)
-        columns, generator = self._columns(seen), self._generator
-        joint = self._possible(seen, columns)
-        beta = dict.fromkeys(range(generator.size), generator.field.one)
-        for time in reversed(range(len(seen) - 1)):
-            beta = generator.backward(_product(columns[time + 1], beta))
-            joint[time] = _product(joint[time], beta)
-        return self._posterior(joint, "smooth", seen)
+        seen = self._positions(observations)
+        return self._posterior(self._trellis.joint(seen, self._possible(seen)), "smooth", seen)
 
     def viterbi(self, observations: Iterable[State]) -> LikeliestPath:
         """The likeliest sequence of hidden states. ``UndecidedError`` says so if it depends on the parameters."""
-        seen = _listed(observations)
-        columns = self._columns(seen)
-        evidence = self._generator.field.total(self._possible(seen, columns)[-1].values())
+        seen = self._positions(observations)
+        evidence = self._trellis.field.total(self._possible(seen)[-1].values())
         region = self.chain.region.where(*self._region.conditions)
-        start = self._generator.vector(self._start)
-        return likeliest_path(self._generator, self.chain.states, region, start, columns, evidence)
+        return likeliest_path(self._trellis, self.chain.states, region, seen, evidence)
 
-    def _columns(self, observations: Iterable[State]) -> list[Sparse]:
-        """Bᵢ(yₜ) for each t."""
-        by_symbol: list[Sparse] = [{} for _ in self.symbols]
+    def simulate(self, length: int, seed: Any = None) -> tuple[list[State], list[State]]:
+        """``length`` random hidden states, and the symbols that they emit. ``seed`` is as in ``simulate``."""
+        random = random_numbers(seed)
+        states = simulate(self.chain, whole_number(length, "length", 1) - 1, self.start, random)
+        rows: list[dict[int, sp.Expr]] = [{} for _ in self.chain.states]
         for (i, y), value in self._emissions.items():
-            by_symbol[y][i] = self._generator.field.element(value)
-        return [by_symbol[self._symbols.position(y, "observation")] for y in _listed(observations)]
+            rows[i][y] = value
+        return states, [self.symbols[y] for y in draws(rows, map(self.chain.index.position, states), random)]
 
-    def _forward(self, columns: list[Sparse]) -> Iterator[Sparse]:
-        yield (alpha := _product(self._generator.vector(self._start), columns[0]))
-        for column in columns[1:]:
-            yield (alpha := _product(self._generator.forward(alpha), column))
+    def _positions(self, observations: Any) -> list[int]:
+        if not isinstance(observations, Iterable) or isinstance(observations, set | frozenset | Mapping):
+            raise InputError(f"The observations are {named(observations)}. Give a list of symbols, in order.")
+        if not (seen := [self._symbols.position(y, "observation") for y in observations]):
+            raise InputError("There are no observations. Give at least one.")
+        return seen
 
-    def _possible(self, seen: list[State], columns: list[Sparse]) -> list[Sparse]:
+    def _possible(self, seen: list[int]) -> list[Sparse]:
         """Every αₜ, for observations that can occur."""
-        alphas = list(self._forward(columns))
+        self._trellis.check_room(len(seen))
+        alphas = list(self._trellis.forward(seen))
         if not alphas[-1]:
             time = alphas.index({})
             raise UndefinedError(
-                f"The observations have probability 0: {named(seen[time])} cannot be seen at time {time} (counting "
-                "from 0) after what comes before. Correct them, or the model."
+                f"The observations have probability 0: {named(self.symbols[seen[time]])} cannot be seen at time "
+                f"{time} (counting from 0) after what comes before. Correct them, or the model."
             )
         return alphas
 
-    def _posterior(self, joint: list[Sparse], method: str, seen: list[State]) -> Matrix:
-        generator = self._generator
+    def _posterior(self, joint: list[Sparse], method: str, seen: list[int]) -> Matrix:
+        generator = self._trellis.moves
 
         def row(time: int) -> Lazy:
             total = generator.field.total(joint[time].values())
             return expressions(generator, {i: value / total for i, value in joint[time].items()})
 
-        origin = self._origin(_again, method=method, observations=tuple(seen))
+        origin = self._origin(_again, method=method, observations=tuple(self.symbols[y] for y in seen))
         return Matrix(range(len(seen)), self.chain.index, Lazy(len(seen), row), origin, self._region.description)
 
     def display(self) -> list[tuple[str, Any]]:
@@ -203,18 +196,6 @@ class HiddenMarkovModel(Displayed):
         return _rebuilt, (self.chain, self.symbols, self._flat_emissions, self.start)
 
 
-def _product(left: Sparse, right: Sparse) -> Sparse:
-    return {i: value * right[i] for i, value in left.items() if i in right}
-
-
-def _listed(observations: Any) -> list[State]:
-    if not isinstance(observations, Iterable) or isinstance(observations, set | frozenset | Mapping):
-        raise InputError(f"The observations are {named(observations)}. Give a list of symbols, in order.")
-    if not (seen := list(observations)):
-        raise InputError("There are no observations. Give at least one.")
-    return seen
-
-
 def _emission_rows(chain: Chain, emissions: Any, symbols: Any) -> tuple[list[dict[State, Any]], StateIndex]:
     if hasattr(emissions, "columns") and hasattr(emissions, "to_dict"):
         emissions = emissions.to_dict("index")
@@ -222,7 +203,7 @@ def _emission_rows(chain: Chain, emissions: Any, symbols: Any) -> tuple[list[dic
         emissions = split_matrix(emissions)
     elif hasattr(emissions, "tolist"):
         emissions = emissions.tolist()
-    index = None if symbols is None else StateIndex(symbols)
+    index = None if symbols is None else state_index(symbols)
     rows: list[dict[State, Any]] = [{} for _ in chain.states]
     for state, row in by_label(emissions, "emissions", chain.states).items():
         role = f"The emissions of {named(state)}"

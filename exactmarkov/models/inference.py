@@ -14,6 +14,7 @@ from exactmarkov.algebra.fields import RATIONALS
 from exactmarkov.algebra.numerics import numerical
 from exactmarkov.core.arguments import read_start
 from exactmarkov.core.chain import Chain, as_chain
+from exactmarkov.core.generator import Generator
 from exactmarkov.core.states import named
 from exactmarkov.errors import InputError, UndefinedError
 from exactmarkov.models.arguments import whole_number
@@ -83,9 +84,15 @@ def _factors(chain: Chain, sequence: Any, start: Any, several: bool | None) -> C
         powers[sp.S.One if begin is None else begin.get(position(gram), sp.S.Zero)] += 1  # type: ignore[arg-type]
     for gram, n in data.counts(length + 1).items() if data.openings(length + 1) else ():
         i, j = position(gram[:-1]), position(gram[1:])
-        entry = None if i is None or j is None else generator.backward({j: generator.field.one}, [i]).get(i)
-        powers[sp.S.Zero if entry is None else generator.field.expression(entry)] += n
+        powers[sp.S.Zero if i is None or j is None else _entry(generator, i, j)] += n
     return powers
+
+
+def _entry(generator: Generator, i: int, j: int) -> sp.Expr:
+    """Pᵢⱼ, without multiplying out a rank-one term."""
+    rows, zero = generator.stored, generator.field.zero
+    shared = (rows[i].get(hub, zero) * rows[hub].get(j, zero) for hub in generator.hub)
+    return generator.field.expression(sum(shared, rows[i].get(j, zero)))
 
 
 def _order(chain: Chain, data: Observations) -> int:

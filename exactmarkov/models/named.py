@@ -10,10 +10,10 @@ from exactmarkov import limits
 from exactmarkov.algebra.bulk import collector_paused
 from exactmarkov.algebra.fields import lowest_terms
 from exactmarkov.core.chain import Chain, ContinuousChain, MarkovChain
-from exactmarkov.core.states import State, StateIndex
+from exactmarkov.core.states import State
 from exactmarkov.core.tables import Table
 from exactmarkov.errors import InputError
-from exactmarkov.models.arguments import Values, check_size, is_sequence, whole_number
+from exactmarkov.models.arguments import Values, check_size, is_sequence, state_index, whole_number
 
 _BASES = "ACGT"
 
@@ -29,7 +29,7 @@ def _chain(
     rows: list[dict[int, sp.Expr]], values: Values, continuous: bool, states: Iterable[State] | None = None
 ) -> Chain:
     """The chain with these moves, and the remainder on the diagonal."""
-    index = StateIndex(range(len(rows)) if states is None else states)
+    index = state_index(range(len(rows)) if states is None else states)
     if len(index) != len(rows):
         raise InputError(f"There are {len(index)} labels for {len(rows)} states. Give one for each.")
     if continuous:

@@ -14,8 +14,8 @@ from exactmarkov.algebra.fields import is_zero
 from exactmarkov.core.chain import Chain, ContinuousChain, MarkovChain
 from exactmarkov.core.states import State, StateIndex, named
 from exactmarkov.core.tables import Table
-from exactmarkov.errors import InputError
-from exactmarkov.models.arguments import check_size, is_sequence
+from exactmarkov.errors import InputError, InputLimitError
+from exactmarkov.models.arguments import check_size, is_sequence, whole_number
 from exactmarkov.notation.floats import is_residue
 from exactmarkov.notation.reader import Reader
 
@@ -28,12 +28,13 @@ def from_rule(
     continuous: bool = False,
     normalize: str | None = None,
     assume: Any = None,
+    max_states: int = 100_000,
 ) -> Chain:
     """The chain on the states that ``start`` leads to, where ``step(state)`` returns ``{next state: probability}``.
 
     ``step`` may also give (next state, probability) pairs, and those for the same state add up. A move of
     probability 0 is not followed. ``start`` is a state or a list of states, and states are listed in the order in
-    which they are found. With ``continuous=True`` the values are rates. The ``states`` limit caps the search.
+    which they are found. With ``continuous=True`` the values are rates. The search gives up past ``max_states``.
 
     >>> from_rule(0, lambda i: {(i + 1) % 3: "p", 0: "1-p"} if i < 2 else {0: 1}).to_dict()
     {0: {0: 1 - p, 1: p}, 1: {0: 1 - p, 2: p}, 2: {0: 1}}
@@ -46,7 +47,7 @@ def from_rule(
     labels, positions = list(index.labels), dict(index.positions)
     if not labels:
         raise InputError("start is empty. Give a state, or a list of states.")
-    moves, cap = _Moves(), limits.current().states
+    moves, cap = _Moves(), min(whole_number(max_states, "max_states", 1), limits.current().states)
     rows: list[dict[int, Any]] = []
     for state in labels:
         row = {}
@@ -58,7 +59,11 @@ def from_rule(
         if not (continuous or normalize):
             _check_early(state, row, len(rows))
         if len(labels) > cap:
-            check_size(len(labels), f"The rule is still finding new states, such as {named(labels[-1])}. It")
+            check_size(len(labels), "The rule")
+            raise InputLimitError(
+                f"The rule leads to more than {cap:,} states, such as {named(labels[min(cap, 200)])}. "
+                "Give it a boundary, or pass a larger max_states=."
+            )
     if continuous:
         return ContinuousChain(Table(StateIndex(labels), rows), assume=assume)
     return MarkovChain(Table(StateIndex(labels), rows), normalize=normalize, assume=assume)
@@ -99,20 +104,27 @@ class _Moves:
         return self._shared.setdefault(cell.as_integer_ratio(), cell) if type(cell) is Fraction else cell
 
     def _merged(self, pairs: Iterable[Any]) -> dict[State, Any]:
-        cells: dict[State, Any] = {}
+        cells: dict[State, list[Any]] = {}
         for pair in pairs if is_sequence(pairs) else [pairs]:
             if not (is_sequence(pairs) and isinstance(pair, tuple | list) and len(pair) == 2):
                 raise InputError(f"it gave {named(pair)}. Return {{next state: probability}}, or a list of such pairs.")
             target, cell = pair
-            StateIndex([target])
-            cells[target] = self._sum(cells[target], cell) if target in cells else cell
-        return cells
+            try:
+                cells.setdefault(target, []).append(cell)
+            except TypeError:
+                raise InputError(
+                    f"the state {named(target)} is not hashable. Use a tuple in place of a list."
+                ) from None
+        return {target: parts[0] if len(parts) == 1 else self._sum(parts) for target, parts in cells.items()}
 
-    def _sum(self, first: Any, second: Any) -> Any:
-        if isinstance(first, numbers.Real) and isinstance(second, numbers.Real):
-            return first + second
-        self._reader.learn([first, second])
-        return self._reader.expression(first) + self._reader.expression(second)
+    def _sum(self, parts: list[Any]) -> Any:
+        if all(type(part) in (int, Fraction) for part in parts):
+            return sum(parts)
+        # One rounding keeps a sum of floats close enough to be read as the number that was meant.
+        if all(isinstance(part, float) and 0 <= part < 1e100 for part in parts):
+            return math.fsum(parts)
+        self._reader.learn(parts)
+        return sp.Add(*map(self._reader.expression, parts))
 
     def _is_zero(self, cell: Any, row: Mapping[State, Any]) -> bool:
         if type(cell) in (int, Fraction):

@@ -70,9 +70,9 @@ class Sampler:
         rows: list[list[int]] = self._guide.reshape(self._size, -1).tolist()
         return rows
 
-    def starts(self, row: int, count: int) -> Integers:
-        """The positions of ``count`` independent moves out of one row."""
-        return self._search_all(np.full(count, row + 1), self._random.random(count)) - 1
+    def moves(self, rows: Integers) -> Integers:
+        """Where one independent move out of each of the rows leads."""
+        return self._search_all(rows + 1, self._random.random(len(rows))) - 1
 
     def walks(self, starts: Integers, steps: int, labels: Sequence[Any]) -> list[list[Any]]:
         """The labels that a walker visits from each start, that start included."""

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from exactmarkov.core.states import State, StateIndex, listed, named
 from exactmarkov.errors import InputError
-from exactmarkov.models.arguments import is_sequence
+from exactmarkov.models.arguments import is_sequence, state_index
 
 Codes: TypeAlias = NDArray[np.integer[Any]]
 Gram: TypeAlias = tuple[int, ...]
@@ -33,14 +33,15 @@ class Observations:
         self.ends = np.cumsum([length for length in lengths if length])
         self.starts = np.concatenate([[0], self.ends[:-1]])
         found, codes = _encoded(joined)
+        listing = None if states is None else state_index(states)
         for code, symbol in enumerate(found):
-            if _is_missing(symbol):
+            if _is_missing(symbol) or (symbol is None and None not in (listing or ())):
                 raise InputError(
                     f"Observation {(codes == code).argmax()} is missing ({symbol}; counting from 0). "
                     "Split the sequence there, and give the parts as a list of lists."
                 )
         are_numbers = all(isinstance(symbol, numbers.Real) for symbol in found)
-        index = StateIndex(states if states is not None else sorted(found) if are_numbers else found)
+        index = StateIndex(sorted(found) if are_numbers else found) if listing is None else listing
         if unknown := [symbol for symbol in found if symbol not in index]:
             raise InputError(f"Unknown observation {named(unknown[0])}. The states are {listed(index.labels)}.")
         places = [index.positions[symbol] for symbol in found]
@@ -63,11 +64,11 @@ class Observations:
         With ``cyclic``, each sequence is followed by its own beginning.
         """
         codes, starts, ends = self.codes, self.starts, self.ends
+        if length > (ends - starts).max():
+            raise InputError(f"No sequence has {length} observations in a row. Give more data, or a lower order.")
         if cyclic:
             parts = [np.resize(codes[start:end], end - start + length - 1) for start, end in zip(starts, ends)]
             codes, ends = np.concatenate(parts), np.cumsum([len(part) for part in parts])
-        if length > np.diff(ends, prepend=0).max():
-            raise InputError(f"No sequence has {length} observations in a row. Give more data, or a lower order.")
         return _gram_counts(codes, ends, len(self.symbols), length)
 
 
@@ -100,6 +101,8 @@ def _joined(data: Any, several: bool | None) -> tuple[Any, list[int]]:
 def _indexable(data: Any, role: str) -> Any:
     if isinstance(data, Sequence):
         return data
+    if isinstance(data, np.ndarray) and hasattr(data, "mask"):  # What is masked becomes None, which is missing.
+        return data.tolist()
     if hasattr(data, "__array__") and getattr(data, "ndim", 0):
         return np.asarray(data)
     if not is_sequence(data):

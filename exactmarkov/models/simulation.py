@@ -63,25 +63,29 @@ def simulate(
     if until is not None and not chain.continuous:
         raise InputError("until is a time, for a chain in continuous time. Give steps instead.")
     begin = read_start(chain, start)
-    if symbols := set(chain.parameters).union(*(value.free_symbols for value in begin.values())):
-        names = ", ".join(sorted(map(str, symbols)))
-        raise InputError(f"A simulation needs a number for {names}. Give the values with subs.")
     count = 1 if walkers is None else whole_number(walkers, "walkers", 1)
     most = math.inf if steps is None and until is not None else whole_number(steps, "steps")
     _check_length(count * (1 + (most if until is None else 0)))
     if chain.continuous:
         horizon = math.inf if until is None else _horizon(chain, until)
-        paths: list[Any] = _continuous(chain, begin, count, most, horizon, _generator(seed))
+        paths: list[Any] = _continuous(chain, begin, count, most, horizon, random_numbers(seed))
     else:
-        paths = _discrete(chain, begin, count, int(most), _generator(seed))
+        paths = _discrete(chain, begin, count, int(most), random_numbers(seed))
     return paths[0] if walkers is None else paths  # type: ignore[no-any-return]
+
+
+def draws(rows: Sequence[Mapping[int, sp.Expr]], which: Iterable[int], random: np.random.Generator) -> list[int]:
+    """One independent draw from each of the rows that ``which`` names."""
+    drawn: list[int] = Sampler(_floats(rows), None, 0, random).moves(np.fromiter(which, dtype=np.intp)).tolist()
+    return drawn
 
 
 def _check_length(steps: float) -> None:
     limits.check_input("answer_digits", steps, "The simulation has too many steps")
 
 
-def _generator(seed: Any) -> np.random.Generator:
+def random_numbers(seed: Any) -> np.random.Generator:
+    """The generator for a seed."""
     try:
         return np.random.default_rng(seed)
     except (TypeError, ValueError):
@@ -104,6 +108,9 @@ def _float(value: sp.Expr) -> float:
 
 def _floats(rows: Sequence[Mapping[int, sp.Expr]]) -> list[dict[int, float]]:
     distinct = {id(entry): entry for row in rows for entry in row.values()}
+    if symbols := set().union(*(entry.free_symbols for entry in distinct.values() if not entry.is_Rational)):
+        names = ", ".join(sorted(map(str, symbols)))
+        raise InputError(f"A simulation needs a number for {names}. Give the values with subs.")
     lookup = {key: _float(entry) for key, entry in distinct.items()}.__getitem__
     return [dict(zip(row, map(lookup, map(id, row.values())))) for row in rows]
 
@@ -119,7 +126,7 @@ def _discrete(
             rows[i] = {**rows[i], hub: weight}
         rows.append(table.rank_one.shares)
     sampler = Sampler(_floats([*rows, start]), hub, count * steps, random)
-    return sampler.walks(sampler.starts(len(rows), count), steps, chain.states)
+    return sampler.walks(sampler.moves(np.full(count, len(rows))), steps, chain.states)
 
 
 def _continuous(
@@ -135,7 +142,7 @@ def _continuous(
     sampler = Sampler([*jumps, *_floats([start])], None, int(min(count * most, 1 << 18)), random)
     means = np.divide(1, exits, out=np.full_like(exits, np.inf), where=exits > 0)
     labels = np.fromiter(chain.states, dtype=object)
-    states = sampler.starts(len(rows), count)
+    states = sampler.moves(np.full(count, len(rows)))
     paths = [Path([label], [0.0], horizon) for label in labels[states]]
     running, clocks, taken = np.arange(count), np.zeros(count), 0
     while running.size and taken < most:

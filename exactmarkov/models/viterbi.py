@@ -5,19 +5,18 @@ still rule them both out.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy as sp
 
 from exactmarkov import limits
 from exactmarkov.algebra.fields import Element, Field
 from exactmarkov.algebra.regions import Region, compared
-from exactmarkov.algebra.solver import Sparse
-from exactmarkov.core.generator import Generator
 from exactmarkov.core.states import State, named
 from exactmarkov.errors import UndecidedError
+from exactmarkov.models.trellis import Trellis
 from exactmarkov.notation.display import Displayed, Prose
 from exactmarkov.notation.printer import to_text
 
@@ -40,8 +39,7 @@ class LikeliestPath(Displayed):
         return Prose([", ".join(map(str, self.states)) + ", with joint probability ", self.probability, "." + tie])
 
 
-@dataclass(frozen=True)
-class _Candidate:
+class _Candidate(NamedTuple):
     weight: Element
     trail: Any
     """The last state and the trail before it, or None."""
@@ -79,7 +77,7 @@ class _Contest:
         beaten = []
         for k, old in enumerate(kept):
             if old.weight == new.weight:
-                kept[k] = replace(old, tied=True)
+                kept[k] = old._replace(tied=True)
                 return
             if (wins := self._beats(new.weight, old.weight)) is False:
                 return
@@ -91,21 +89,16 @@ class _Contest:
 
 
 def likeliest_path(
-    generator: Generator,
-    labels: Sequence[State],
-    region: Region,
-    start: Sparse,
-    columns: Sequence[Sparse],
-    evidence: Element,
+    trellis: Trellis, labels: Sequence[State], region: Region, seen: Sequence[int], evidence: Element
 ) -> LikeliestPath:
-    """The best path for observations that have the emission ``columns`` and the positive probability ``evidence``."""
-    field = generator.field
+    """The best path for observations whose scaled probability ``evidence`` is positive."""
+    field, start, columns = trellis.field, trellis.start, [trellis.columns[y] for y in seen]
     contest = _Contest(field, region)
     best = {i: [_Candidate(start[i] * columns[0][i], (i, None))] for i in start if i in columns[0]}
     for column in columns[1:]:
         arriving: dict[int, list[_Candidate]] = {}
         for i in sorted(best):
-            for j, move in generator.rows[i].items():
+            for j, move in trellis.moves.rows[i].items():
                 for old in best[i] if j in column else ():
                     new = _Candidate(old.weight * (move * column[j]), (j, old.trail), old.tied)
                     contest.enter(arriving.setdefault(j, []), new)
@@ -122,5 +115,5 @@ def likeliest_path(
             f"The likeliest path depends on the parameters: ({first}) beats ({second}) where {to_text(ratio)} > 1. "
             "Settle it with subs or assume=."
         )
-    probability, posterior = map(field.expression, (winner.weight, winner.weight / evidence))
+    probability, posterior = trellis.probability(winner.weight, len(seen)), field.expression(winner.weight / evidence)
     return LikeliestPath(winner.states(labels), probability, posterior, winner.tied)

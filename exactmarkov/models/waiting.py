@@ -48,7 +48,7 @@ def coupon_collector(coupons: Any, *, assume: Any = None) -> Chain:
     def step(held: tuple[State, ...]) -> list[tuple[State, sp.Expr]]:
         return [(tuple(c for c in chances if c in held or c == drawn), chance) for drawn, chance in chances.items()]
 
-    return from_rule((), step, assume=conditions)
+    return from_rule((), step, assume=conditions, max_states=2 ** len(cells))
 
 
 def patterns(wanted: Any, letters: Any = None, *, assume: Any = None) -> Chain:
@@ -77,7 +77,7 @@ def patterns(wanted: Any, letters: Any = None, *, assume: Any = None) -> Chain:
     def step(state: Any) -> Any:
         return {state: 1} if state in goals else [(advanced(state, letter), p) for letter, p in chances.items()]
 
-    return from_rule(goals[0][:0], step, assume=conditions)
+    return from_rule(goals[0][:0], step, assume=conditions, max_states=len(beginnings))
 
 
 def _goals(wanted: Any, chances: Mapping[State, sp.Expr]) -> list[Sequence[Any]]:
