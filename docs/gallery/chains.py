@@ -69,7 +69,7 @@ CHAINS = {
     "maze": ("A rat in a maze", walk(MAZE), {}),
     "tandem": ("Two queues in tandem", ContinuousChain(TANDEM), {}),
     "deuce": ("Tennis from deuce", MarkovChain(DEUCE), {}),
-    "classes": ("Three closed classes", MarkovChain(CLASSES, "a b c d e f g h".split()), {}),
+    "classes": ("Three closed classes", MarkovChain(CLASSES, sorted(CLASSES)), {}),
     "kimura": ("Kimura's model", ContinuousChain(KIMURA, ["A", "G", "C", "T"]), {}),
     "credit": ("Credit ratings", MarkovChain(CREDIT, ["A", "B", "C", "D", "Default"]), {"digits": 2}),
     "metropolis": ("Metropolis on three levels", MarkovChain(METROPOLIS), {}),

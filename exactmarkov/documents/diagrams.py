@@ -21,6 +21,7 @@ from exactmarkov.notation.display import formula, latex
 from exactmarkov.notation.printer import label_latex
 
 THINNEST, THICKEST = 0.3, 2.5
+_LONGEST_BEND = 900  # TikZ overflows when it works out the control points of one past 1,024 points.
 
 
 @dataclass(frozen=True)
@@ -139,18 +140,33 @@ def tikz_picture(drawn: Diagram) -> str:
     if layout.collisions:
         lines.append("  % No layout without overlaps was found. Try positions=, or shorter labels with where=.")
     for i, (node, name) in enumerate(zip(layout.nodes, drawn.names)):
-        lines.append(rf"  \node[state] (s{i}) at ({node.centre.real + 0:g}, {node.centre.imag + 0:g}) {{${name}$}};")
+        lines.append(rf"  \node[state] (s{i}) at {_coordinates(node.centre)} {{${name}$}};")
     for (i, j), arrow in layout.arrows.items():
         label = f"node{_label_options(arrow)} {{${drawn.labels[i, j]}$}}"
         lines.append(rf"  \path (s{i}) edge{_edge_options(arrow)} {label} (s{j});")
-    return "\n".join([*lines, r"\end{tikzpicture}"])
+    return "\n".join([*lines, *_trimming(layout), r"\end{tikzpicture}"])
+
+
+def _trimming(layout: Layout) -> list[str]:
+    """TikZ leaves room for control points, which lie far outside a wide arc."""
+    frame = layout.frame
+    if all(frame.distance(np.array(arrow.route.curve)).max() < 6 for arrow in layout.arrows.values()):
+        return []
+    low, high = (_coordinates(frame.centre + sign * (frame.half + 2 + 2j)) for sign in (-1, 1))
+    return [rf"  \pgfresetboundingbox \useasboundingbox {low} rectangle {high};"]
+
+
+def _coordinates(point: complex) -> str:
+    return f"({round(point.real, 1) + 0:g}, {round(point.imag, 1) + 0:g})"
 
 
 def _edge_options(arrow: Arrow) -> str:
     route, options = arrow.route, []
     if route.loop:
         options.append("out={}, in={}, distance={}pt".format(*route.loop))
-    if route.bend:
+    elif route.bend and abs(route.curve[3] - route.curve[0]) > _LONGEST_BEND:
+        options.append(f"controls={{{_coordinates(route.curve[1])} and {_coordinates(route.curve[2])}}}")
+    elif route.bend:
         options.append(f"bend {'left' if route.bend > 0 else 'right'}={abs(route.bend)}")
     if arrow.width != THIN:
         options.append(f"line width={arrow.width:g}pt")

@@ -3,6 +3,7 @@
 import cmath
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -84,7 +85,7 @@ def along(curve: Curve, t: Any) -> Any:
 
 def sampled(curve: Curve, spacing: float = 2) -> Points:
     """Points along a curve, about this far apart."""
-    length = sum(abs(after - before) for before, after in zip(curve, curve[1:]))
+    length = sum(abs(after - before) for before, after in pairwise(curve))
     points: Points = along(curve, np.linspace(0, 1, int(length / spacing) + 2))
     return points
 

@@ -4,8 +4,10 @@ Each arrangement of the states is routed, labelled and checked for collisions, a
 The smallest, with the fewest crossings, wins.
 """
 
+import heapq
+import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -20,6 +22,7 @@ THIN = 0.5
 """The width of an ordinary arrow."""
 
 _PAGE_WIDTH = 450
+_LARGEST_DRAWING = 5000  # TeX cannot reckon with lengths past 16,383 points.
 _LARGEST_CIRCLE = 21
 _GROWTH = 1.13
 _MOST_ATTEMPTS = 14
@@ -94,44 +97,51 @@ class Contents:
 def lay_out(contents: Contents, points: Points | None = None) -> Layout:
     """The best layout found, with the states arranged like ``points`` if those are given."""
     options = arrangements(contents.states, contents.links) if points is None else [Arrangement(points)]
-    best: tuple[float, Layout] | None = None
-    for option in sorted(options, key=lambda option: option.handicap):
-        found = _spread_out(contents, option, math.inf if best is None else best[0])
-        if best is None or found[0] < best[0]:
-            best = found
-    assert best is not None
-    return best[1]
+    # Best first: the attempt that may yet be cheapest takes the next step, so a poor arrangement is soon left alone.
+    order = itertools.count()
+    queue = [(-math.inf, next(order), None, _attempts(contents, option)) for option in options]
+    while (entry := heapq.heappop(queue))[2] is None:
+        cost, layout = next(entry[3])
+        heapq.heappush(queue, (cost, next(order), layout, entry[3]))  # type: ignore[misc]
+    return entry[2]
 
 
-def _spread_out(contents: Contents, arrangement: Arrangement, to_beat: float) -> tuple[float, Layout]:
-    """The first spacing at which nothing collides, and its cost."""
+def _attempts(contents: Contents, arrangement: Arrangement) -> Iterator[tuple[float, Layout | None]]:
+    """The cost of each wider spacing. The last comes with its layout: the first in which nothing collides."""
     half, is_circle = _node_shape(contents)
+    room = _least_room(contents, arrangement.points, half)
+    points = arrangement.points - arrangement.points[0]
+    for remaining in reversed(range(_MOST_ATTEMPTS)):
+        centres = (points.real * (2 * half.real + room) + 1j * points.imag * (2 * half.imag + room)).round(1)
+        size = complex(np.ptp(centres.real), np.ptp(centres.imag)) + 2 * half
+        yield arrangement.handicap + _size_cost(size), None
+        nodes = [Box(centre, half, is_circle) for centre in centres.tolist()]
+        router = Router(nodes, contents.links, contents.labels)
+        cost = arrangement.handicap + _size_cost(size) + 0.3 * router.crossings + 0.12 * router.detours
+        yield cost, None
+        drawing = _Drawing(contents, nodes, router)
+        blocked, crowded = drawing.blocked(), drawing.crowded_ends()
+        collisions, is_last = blocked + crowded, not remaining or abs(size) > _LARGEST_DRAWING
+        if is_last or not collisions:
+            labels, misplaced = drawing.labels()
+            collisions += misplaced
+            if is_last or not collisions:
+                arrows = {key: Arrow(router.routes[key], contents.widths[key], labels[key]) for key in contents.labels}
+                layout = Layout(nodes, arrows, contents.padding, router.crossings, collisions)
+                yield cost - _size_cost(size) + _size_cost(2 * layout.frame.half) + 10 * collisions, layout
+        if crowded and not blocked:
+            growth = math.ceil((0.1 if crowded < 8 else 0.2) * half.imag)
+            half = complex(max(half.real, half.imag + growth), half.imag + growth)
+        room *= _GROWTH if collisions < 8 else _GROWTH**2
+
+
+def _least_room(contents: Contents, points: Points, half: complex) -> float:
+    """The first distance to try between the borders of neighbouring states."""
     widest = max((size.real for (i, j), size in contents.labels.items() if i != j), default=0)
     room = max(36 if len(contents.states) > 3 else 48, 0.7 * widest + 16)
-    if np.ptp(arrangement.points.real) * (2 * half.real + room) > _PAGE_WIDTH:
+    if np.ptp(points.real) * (2 * half.real + room) > _PAGE_WIDTH:
         room = max(24, widest + 6)
-    if arrangement.points.imag.any():
-        room += 8
-    attempts = []
-    for _ in range(_MOST_ATTEMPTS):
-        points = arrangement.points - arrangement.points[0]
-        across, up = points.real * (2 * half.real + room), points.imag * (2 * half.imag + room)
-        nodes = [Box(complex(round(x, 1), round(y, 1)), half, is_circle) for x, y in zip(across.tolist(), up.tolist())]
-        router = Router(nodes, contents.links, contents.labels)
-        drawing = _Drawing(contents, nodes, router)
-        crowded = drawing.crowded_ends()
-        labels, misplaced = drawing.labels()
-        arrows = {key: Arrow(router.routes[key], contents.widths[key], labels[key]) for key in contents.labels}
-        layout = Layout(nodes, arrows, contents.padding, router.crossings, crowded + misplaced + drawing.blocked())
-        cost = arrangement.handicap + _cost(layout, router.detours)
-        attempts.append((cost + 10 * layout.collisions, layout))
-        if not layout.collisions or cost > to_beat + 1:
-            break
-        room *= _GROWTH if layout.collisions < 8 else _GROWTH**2
-        if crowded:
-            growth = math.ceil(0.1 * half.imag)
-            half = complex(max(half.real, half.imag + growth), half.imag + growth)
-    return min(attempts, key=lambda attempt: attempt[0])
+    return room + 8 if points.imag.any() else room
 
 
 def _node_shape(contents: Contents) -> tuple[complex, bool]:
@@ -145,10 +155,9 @@ def _node_shape(contents: Contents) -> tuple[complex, bool]:
     return complex(math.ceil(width / 2 + 4), max(least, math.ceil(height / 2 + 4))), False
 
 
-def _cost(layout: Layout, detours: int) -> float:
-    size = 2 * layout.frame.half
+def _size_cost(size: complex) -> float:
     too_wide = max(0, math.log(size.real / _PAGE_WIDTH))
-    return math.log(size.real * (size.imag + 60)) + 2 * too_wide + 0.3 * layout.crossings + 0.12 * detours
+    return math.log(size.real * (size.imag + 60)) + 2 * too_wide
 
 
 class _Drawing:
@@ -225,7 +234,7 @@ class _Drawing:
             if self._labels_on_arrows:
                 kinds = [(0 * outside, 0), *((sides, cost + 2.5) for sides, cost in kinds)]
         sides = np.concatenate([sides for sides, _ in kinds])
-        costs = np.concatenate([cost + 2 * np.abs(times - 0.5) for _, cost in kinds])
+        costs = np.concatenate([cost + 2 * np.abs(times - 0.5) + 0.3 * (times != 0.5) for _, cost in kinds])
         times = np.tile(times, len(kinds))
         offsets = sides.real * (half.real + padding) + 1j * sides.imag * (half.imag + padding)
         centres = along(route.curve, times) + offsets

@@ -34,19 +34,28 @@ def arrangements(states: Sequence[Any], links: Sequence[Link]) -> list[Arrangeme
     graph.add_edges_from_no_data(links)
     steps = rustworkx.distance_matrix(graph, null_value=math.inf)
     is_connected = bool(np.isfinite(steps).all())
-    line = np.arange(size, dtype=complex)
     if size <= 2 or not links:
-        return [Arrangement(_folded(line))]
+        return [Arrangement(_folded(np.arange(size, dtype=complex)))]
     if (points := _by_coordinates(states, links)) is not None:
         return [Arrangement(points)]
     if is_connected and all(graph.degree(i) == 2 for i in range(size)):
         return [Arrangement(_ring(_walk(graph), size))]
     if is_connected and (points := _on_grid(steps, links)) is not None:
         return [Arrangement(points if points.imag.any() else _folded(points))]
-    judge = _Judge(np.where(np.isfinite(steps), steps, steps[np.isfinite(steps)].max() + 1), links)
-    ring = _ring(range(size), size)
-    if len(links) > 3 * size:
-        return [Arrangement(ring)]
+    if is_dense(size, links):
+        return [Arrangement(_ring(range(size), size))]
+    return _to_try(graph, links, np.where(np.isfinite(steps), steps, steps[np.isfinite(steps)].max() / 2 + 1))
+
+
+def is_dense(size: int, links: Sequence[Link]) -> bool:
+    """Whether there are so many links that a plain ring is easier to read than any way round the crossings."""
+    return size > 3 and len(links) > min(3 * size, 0.42 * size * (size - 1))
+
+
+def _to_try(graph: "rustworkx.PyGraph[None, None]", links: Sequence[Link], steps: Numbers) -> list[Arrangement]:
+    """Rings, wheels, a row, lattices and a free arrangement."""
+    size = len(steps)
+    judge, ring, line = _Judge(steps, links), _ring(range(size), size), np.arange(size, dtype=complex)
     is_in_order = sum(j - i == 1 for i, j in links) == size - 1
     found = [Arrangement(ring, 0 if is_in_order else 0.4), Arrangement(judge.improved(ring, ring), 0.5)]
     hub = max(range(size), key=graph.degree)
@@ -54,8 +63,8 @@ def arrangements(states: Sequence[Any], links: Sequence[Link]) -> list[Arrangeme
         wheel = _ring([i for i in range(size) if i != hub], size)
         wheel /= min(1, np.abs(wheel).max())
         found += [Arrangement(wheel), Arrangement(judge.improved(wheel, wheel), 0.2)]
-    if size <= _LONGEST_ROW and sum(j - i == 1 for i, j in links) >= size - 2:
-        found.append(Arrangement(line, -0.7 if is_in_order else 0))
+    if size <= _LONGEST_ROW and size - 2 <= sum(j - i == 1 for i, j in links) and len(links) <= 2 * size - 3:
+        found.append(Arrangement(line, -1.5 if is_in_order and size > 3 else 0))
     if size <= _MOST_SEARCHED:
         found += [Arrangement(judge.on_lattice(slant), 0.1) for slant in (90, 60)]
     found.append(Arrangement(judge.relaxed(), 0.4))

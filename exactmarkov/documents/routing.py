@@ -19,7 +19,7 @@ from exactmarkov.documents.geometry import (
     sampled,
     segment_distance,
 )
-from exactmarkov.documents.placement import Link
+from exactmarkov.documents.placement import Link, is_dense
 
 CLEARANCE = 4.0
 """The least room between an arrow and a state that it passes."""
@@ -51,11 +51,11 @@ class Router:
         self.crossings = self.detours = 0
         for i, j in links:
             others = np.delete(self._centres, [i, j])
-            if (segment_distance(others, self._centres[i], self._centres[j]) > nodes[0].half.imag).all():
+            if (segment_distance(others, self._centres[i], self._centres[j]) > nodes[0].half.imag / 2).all():
                 self._directions[i][j] = angle_of(self._centres[j] - self._centres[i])
                 self._directions[j][i] = self._directions[i][j] + 180
-        for link in sorted(links, key=lambda link: round(abs(self._centres[link[0]] - self._centres[link[1]]))):
-            self._add_link(*link, may_swerve=len(links) <= 3 * len(nodes))
+        for i, j in sorted(links, key=lambda link: round(abs(self._centres[link[0]] - self._centres[link[1]]))):
+            self._add_link(i, j, may_swerve=j not in self._directions[i] or not is_dense(len(nodes), links))
         for i in range(len(nodes)):
             if (i, i) in labels:
                 self._add_loop(i)
@@ -76,19 +76,19 @@ class Router:
     def _add_link(self, i: int, j: int, *, may_swerve: bool) -> None:
         arrows = [arrow for arrow in ((i, j), (j, i)) if arrow in self._labels]
         spread = self._spread(i, j) if len(arrows) == 2 else 0
-        options = []
+        options: list[tuple[float, int, int, int, Points, dict[Link, Route]]] = []
         # With equal costs the first wins, so an arrow swerves to its own left: forward above a line, back below it.
         for swerve in [0, *(detour if arrows[0] == (i, j) else -detour for detour in _DETOURS)]:
+            price = 0.3 + abs(swerve) / 100 if swerve else 0
+            if options and (not may_swerve or min(options)[0] <= price):
+                break
             bends = {(a, b): spread + (swerve if a == i else -swerve) for a, b in arrows}
             routes = {(a, b): Route(bent(self._nodes[a], self._nodes[b], bend), bend) for (a, b), bend in bends.items()}
             spine = along(bent(self._nodes[i], self._nodes[j], swerve), _TIMES)
             earlier = self._spines[:, :, None]
             crossings = int(crosses(earlier[:, :-1], earlier[:, 1:], spine[:-1], spine[1:]).sum())
             trouble = sum(self._trouble(arrow, route.curve) for arrow, route in routes.items())
-            cost = trouble + crossings + (0.3 + abs(swerve) / 100 if swerve else 0)
-            options.append((round(cost, 6), len(options), swerve, crossings, spine, routes))
-            if not swerve and (cost < 0.4 or (not may_swerve and trouble < 20)):
-                break
+            options.append((round(trouble + crossings + price, 6), len(options), swerve, crossings, spine, routes))
         *_, swerve, crossings, spine, routes = min(options)
         self.crossings += crossings
         self.detours += bool(swerve)
@@ -114,25 +114,35 @@ class Router:
         return 20 * (clearance < CLEARANCE + 1) + max(0, 1 - clearance / 14) + 3 * crowding
 
     def _add_loop(self, i: int) -> None:
-        node, size = self._nodes[i], self._labels[i, i]
+        node = self._nodes[i]
         taken = [angle_of(end - node.centre) for end in self._ends[i]]
         drawn = np.concatenate([np.empty(0), *(sampled(route.curve, 4) for route in self.routes.values())])
-        drawn = drawn[node.distance(drawn) < 50 + abs(size)]
         outward = node.centre - self._centres.mean()
-        reach = round(17 + 0.4 * node.half.imag)
-
-        def option(angle: int) -> tuple[float, Route]:
-            room = min((angle_between(angle, other) for other in taken), default=180)
-            # The loop's feet stay about the same distance apart, on a circle and on each side of a rectangle.
-            spread = round(min(19, max(room / 2, 9), 280 / abs(node.border(angle) - node.centre)))
-            loop = angle + spread, angle - spread, reach
-            curve, ray = looped(node, *loop), heading(angle)
-            label = Box(along(curve, 0.5) + complex(ray.real * size.real, ray.imag * size.imag) / 2 + 2 * ray, size / 2)
-            points = np.append(sampled(curve, 4), label.centre)
-            near = np.minimum(np.abs(drawn[:, None] - points).min(1), label.distance(drawn)).min(initial=np.inf)
-            cost = max(0, 1 - near / 5) + max(0, 1 - self._clearance(points, [i]) / 14) - room / 400
-            cost += (0.015 if node.is_circle else 0.3) * (angle % 90 > 0) + 0.008 * (angle % 45 > 0) - 0.002 * ray.imag
-            return round(cost - 0.01 * (ray.conjugate() * outward).real / (abs(outward) + 1), 6), Route(curve, 0, loop)
-
         angles = range(-90, 270, 15) if node.is_circle else [90, -90, 0, 180, 50, 130, -50, -130]
-        self._keep(i, i, min(map(option, angles), key=lambda found: found[0])[1])
+        rooms = {angle: min((angle_between(angle, other) for other in taken), default=180) for angle in angles}
+
+        def oddness(angle: int) -> float:
+            """A loop goes where there is room; then along an axis, away from the middle, and upward."""
+            slant = (0.015 if node.is_circle else 0.3) * (angle % 90 > 0) + 0.008 * (angle % 45 > 0)
+            away = (heading(-angle) * outward).real / (abs(outward) + 1)
+            return round(slant - min(rooms[angle], 80) / 400 - 0.01 * away - 0.002 * heading(angle).imag, 6)
+
+        options: list[tuple[float, int, Route]] = []
+        for angle in sorted(angles, key=oddness):
+            if options and min(options)[0] <= oddness(angle):
+                break
+            trouble, route = self._loop(i, angle, rooms[angle], drawn)
+            options.append((round(oddness(angle) + trouble, 6), len(options), route))
+        self._keep(i, i, min(options)[2])
+
+    def _loop(self, i: int, angle: int, room: float, drawn: Points) -> tuple[float, Route]:
+        """The loop in one direction, and how close it and its label come to arrows and states."""
+        node, size, ray = self._nodes[i], self._labels[i, i], heading(angle)
+        # The loop's feet stay about the same distance apart, on a circle and on each side of a rectangle.
+        spread = round(min(19, max(room / 2, 9), 280 / abs(node.border(angle) - node.centre)))
+        loop = angle + spread, angle - spread, round(17 + 0.4 * node.half.imag)
+        curve = looped(node, *loop)
+        label = Box(along(curve, 0.5) + complex(ray.real * size.real, ray.imag * size.imag) / 2 + 2 * ray, size / 2)
+        points, drawn = np.append(sampled(curve, 4), label.centre), drawn[node.distance(drawn) < 50 + abs(size)]
+        near = np.minimum(np.abs(drawn[:, None] - points).min(1), label.distance(drawn)).min(initial=np.inf)
+        return max(0, 1 - near / 5) + max(0, 1 - self._clearance(points, [i]) / 14), Route(curve, 0, loop)
