@@ -16,6 +16,12 @@ class Limits:
     """Size of a file that is read, once it is unpacked."""
     states: int = 2_000_000
     """States in a chain that is read from a file, fitted, or built from a rule or a model."""
+    steps: int = 100_000_000
+    """Steps in a simulation, all walkers together."""
+    drawn_states: int = 100
+    """States in a diagram, a report or a playground page."""
+    drawn_arrows: int = 400
+    """Arrows in a diagram."""
     nesting: int = 50
     """Depth of brackets and exponents in one expression."""
     exponent: int = 10_000

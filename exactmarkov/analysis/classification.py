@@ -12,6 +12,7 @@ from typing import Any
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
+from exactmarkov.analysis.any_size.dispatch import serves_any_size
 from exactmarkov.core.boundary import Boundary, Edges, GraphProperty, closed_set
 from exactmarkov.core.chain import Chain, as_chain
 from exactmarkov.core.states import State, listed, named
@@ -56,6 +57,7 @@ def classes(chain: Any) -> list[CommunicatingClass]:
     ]
 
 
+@serves_any_size
 def period(chain: Any, state: State | None = None) -> int:
     """The period of a state or, if all that have a period agree, of the chain. In continuous time it is 1.
 
@@ -86,18 +88,21 @@ def closed_class_names(chain: Chain) -> str:
     return ", ".join(class_name(chain, k) for k in closed[:5]) + (", …" if len(closed) > 5 else "")
 
 
+@serves_any_size
 def is_irreducible(chain: Any) -> Verdict:
     """Whether every state leads to every other."""
     chain = as_chain(chain)
     return _verdict(chain, _IRREDUCIBLE, _irreducibility(chain))
 
 
+@serves_any_size
 def is_aperiodic(chain: Any) -> Verdict:
     """Whether every state that can be returned to has period 1."""
     chain = as_chain(chain)
     return _verdict(chain, _APERIODIC, _periodicity(chain))
 
 
+@serves_any_size
 def is_ergodic(chain: Any) -> Verdict:
     """Whether the chain is irreducible and aperiodic. (Some books say regular, and call irreducible chains ergodic.)
 
@@ -111,6 +116,7 @@ def is_ergodic(chain: Any) -> Verdict:
     return _verdict(chain, _IRREDUCIBLE if chain.continuous else _ERGODIC, reason)
 
 
+@serves_any_size
 def has_unique_stationary(chain: Any) -> Verdict:
     """Whether there is only one stationary distribution, which is so when there is only one closed class."""
     chain = as_chain(chain)
@@ -120,6 +126,7 @@ def has_unique_stationary(chain: Any) -> Verdict:
     return _verdict(chain, _UNIQUE, f"There are {count} closed classes, each with a stationary distribution: {names}.")
 
 
+@serves_any_size
 def is_absorbing(chain: Any) -> Verdict:
     """Whether every state leads to an absorbing state."""
     chain = as_chain(chain)

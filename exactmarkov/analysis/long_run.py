@@ -10,9 +10,10 @@ import sympy as sp
 
 from exactmarkov.algebra.regions import compared
 from exactmarkov.algebra.solver import MMatrix, Sparse
+from exactmarkov.analysis.any_size.dispatch import serves_any_size
 from exactmarkov.analysis.classification import class_name, closed_class_names
 from exactmarkov.analysis.numerics import evaluate
-from exactmarkov.core.arguments import Values, labelled, read_start
+from exactmarkov.core.arguments import Values, labelled, optional_start, read_reward
 from exactmarkov.core.chain import Chain, as_chain
 from exactmarkov.core.generator import Generator, add_multiple
 from exactmarkov.core.results import Origin, Vector, expressions
@@ -20,6 +21,7 @@ from exactmarkov.errors import UndecidedError, UndefinedError
 from exactmarkov.notation.printer import to_text
 
 
+@serves_any_size
 def stationary(chain: Any, *, digits: int | None = None) -> Vector:
     """The stationary distribution π. Raises ``UndefinedError`` if there is more than one.
 
@@ -43,6 +45,7 @@ def unique_stationary(chain: Chain, generator: Generator, remedy: str) -> Sparse
     return generator.stationary(structure.classes[structure.closed[0]])
 
 
+@serves_any_size
 def stationary_distributions(chain: Any) -> list[Vector]:
     """The stationary distribution of each closed class. Every stationary distribution is a mixture of these.
 
@@ -74,6 +77,7 @@ def _stationary_from(chain: Chain, members: tuple[int, ...]) -> Vector:
     return inside[0]
 
 
+@serves_any_size
 def long_run(chain: Any, start: Any = None) -> Vector:
     """The expected share of time spent in each state. It always exists, even where ``limiting`` does not.
 
@@ -81,10 +85,23 @@ def long_run(chain: Any, start: Any = None) -> Vector:
     [1/2, 1/2]
     """
     chain = as_chain(chain)
-    values = None if start is None else read_start(chain, start)
+    values = optional_start(chain, start)
     generator = chain.generator_with(values or {})
-    origin = Origin(long_run, chain, values={"start": values and labelled(chain, values)})
+    origin = Origin(long_run, chain, values={"start": labelled(chain, values)})
     return Vector(chain.index, expressions(generator, time_average(chain, generator, values)), origin)
+
+
+@serves_any_size
+def stationary_mean(chain: Any, reward: Any, start: Any = None) -> sp.Expr:
+    """Σ πᵢ fᵢ: the mean reward per unit of time in the long run. ``start`` is needed if π is not unique.
+
+    >>> stationary_mean([[0.5, 0.5], [0.25, 0.75]], [3, 6])
+    5
+    """
+    chain = as_chain(chain)
+    f, values = read_reward(chain, reward), optional_start(chain, start)
+    generator = chain.generator_with(f, values or {})
+    return generator.field.expression(generator.dot(time_average(chain, generator, values), generator.vector(f)))
 
 
 def time_average(chain: Chain, generator: Generator, start: Values | None) -> Sparse:
@@ -100,16 +117,23 @@ def time_average(chain: Chain, generator: Generator, start: Values | None) -> Sp
 
 def class_weights(chain: Chain, generator: Generator, start: Sparse) -> dict[int, Any]:
     """The probability of ending in each closed class that the start can reach."""
-    structure = chain.structure
-    transient = structure.reachable(start).intersection(structure.transient)
-    (visits,) = generator.solve(transient, [{i: start[i] for i in start if i in transient}], left=True)
     entering: dict[int, list[Any]] = {}
-    for i, mass in (*start.items(), *generator.forward(visits).items()):
-        if i not in transient:
-            entering.setdefault(structure.class_of[i], []).append(mass)
+    for i, mass in entrance_law(chain, generator, start).items():
+        entering.setdefault(chain.structure.class_of[i], []).append(mass)
     return {k: generator.field.total(masses) for k, masses in entering.items()}
 
 
+def entrance_law(chain: Chain, generator: Generator, start: Sparse) -> Sparse:
+    """The probability that each recurrent state is the first one entered."""
+    structure = chain.structure
+    transient = structure.reachable(start).intersection(structure.transient)
+    (visits,) = generator.solve(transient, [{i: start[i] for i in start if i in transient}], left=True)
+    arrivals = generator.forward(visits)
+    add_multiple(arrivals, generator.field.one, start)
+    return {i: mass for i, mass in arrivals.items() if i not in transient}
+
+
+@serves_any_size
 def limiting(chain: Any, start: Any = None) -> Vector:
     """The limit of the distribution as time goes on. Raises ``UndefinedError`` if it keeps oscillating.
 
@@ -120,7 +144,7 @@ def limiting(chain: Any, start: Any = None) -> Vector:
     """
     chain = as_chain(chain)
     structure = chain.structure
-    values = None if start is None else read_start(chain, start)
+    values = optional_start(chain, start)
     generator = chain.generator_with(values or {})
     for k in structure.closed:
         if structure.period(k) != 1:
@@ -130,7 +154,7 @@ def limiting(chain: Any, start: Any = None) -> Vector:
                     "depends on the start. Pass start=, or use long_run for the time average."
                 )
             _check_phases_even(chain, generator, generator.vector(values), k)
-    origin = Origin(limiting, chain, values={"start": values and labelled(chain, values)})
+    origin = Origin(limiting, chain, values={"start": labelled(chain, values)})
     return Vector(chain.index, expressions(generator, time_average(chain, generator, values)), origin)
 
 

@@ -1,12 +1,13 @@
 """Numerical values of exact results, to any precision."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import sympy as sp
 
 from exactmarkov.algebra.numerics import bits_for, numerical
-from exactmarkov.core.results import Matrix, Result, Vector
+from exactmarkov.core.results import Matrix, Result, Vector, as_number
 from exactmarkov.core.substitution import substitution
 from exactmarkov.notation.reader import Reader
 
@@ -40,12 +41,4 @@ def _evaluated_result(result: Vector | Matrix, digits: int, values: dict[sp.Symb
     # Solving again makes the answer right outside the result's conditions. A time stays out of it: it may be huge.
     if parameters := {s: value for s, value in values.items() if s in result.origin.chain.parameters}:
         result = result.origin.again(parameters)
-    origin = result.origin
-
-    def entries(vector: Vector) -> list[Any]:
-        return [numerical(x, digits, values) if isinstance(x, sp.Basic) else x for x in vector]
-
-    if isinstance(result, Vector):
-        return Vector(result.states, entries(result), origin, title=result.title, digits=digits)
-    rows = [entries(row) for row in result]
-    return Matrix(result.states, result.columns, rows, origin, title=result.title, digits=digits)
+    return result.mapped(partial(as_number, digits=digits, values=values), digits)

@@ -4,6 +4,7 @@ Each is read into positions and exact values. A value that is itself a state alw
 """
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any, TypeAlias
 
 import sympy as sp
@@ -11,7 +12,7 @@ import sympy as sp
 from exactmarkov.algebra.fields import lowest_terms
 from exactmarkov.core.chain import Chain
 from exactmarkov.core.states import State, StateIndex, named
-from exactmarkov.core.tables import Table
+from exactmarkov.core.tables import Table, table_of
 from exactmarkov.core.validation import checked
 from exactmarkov.errors import InputError
 from exactmarkov.notation.printer import to_text
@@ -31,9 +32,14 @@ def state_set(chain: Chain, states: Any, role: str) -> set[int]:
     return {chain.index.position(state, role) for state in members}
 
 
-def labelled(chain: Chain, values: Values) -> dict[State, sp.Expr]:
-    """Values by label, which any analysis accepts as an argument again."""
-    return {chain.states[i]: value for i, value in values.items()}
+def labelled(chain: Chain, values: Values | None) -> Any:
+    """Values by label, which any analysis accepts as an argument again. None stays None."""
+    return None if values is None else {chain.states[i]: value for i, value in values.items()}
+
+
+def labels(chain: Chain, positions: Iterable[int]) -> list[State]:
+    """The states at some positions."""
+    return [chain.states[i] for i in positions]
 
 
 def read_value(chain: Chain, value: Any, role: str) -> sp.Expr:
@@ -42,6 +48,28 @@ def read_value(chain: Chain, value: Any, role: str) -> sp.Expr:
         return chain.assumptions.applied(chain.reader().expression(value))
     except InputError as error:
         raise type(error)(f"{role}: {error}") from None
+
+
+def optional_start(chain: Chain, start: Any) -> Values | None:
+    """A start, if one was given."""
+    return None if start is None else read_start(chain, start)
+
+
+def read_transition_rewards(chain: Chain, rewards: Any) -> dict[tuple[int, int], sp.Expr]:
+    """A reward for each move: ``{(from, to): reward}``, ``{from: {to: reward}}``, or a matrix."""
+    if not isinstance(rewards, Mapping):
+        table = table_of(rewards, chain.states)
+        rewards = {state: labelled(chain, row) for state, row in zip(chain.states, table.rows)}
+    cells = {}
+    for key, cell in rewards.items():
+        if isinstance(cell, Mapping):
+            cells |= {(key, to): value for to, value in cell.items()}
+        elif isinstance(key, tuple) and len(key) == 2:
+            cells[key] = cell
+        else:
+            raise InputError(f"transitions has the key {named(key)}. Name a move, as in {{(from, to): reward}}.")
+    position = partial(chain.index.position, role="state in transitions:")
+    return {(position(i), position(j)): read_value(chain, x, "transitions") for (i, j), x in cells.items()}
 
 
 def _cells(chain: Chain, values: Any, role: str) -> dict[int, Any]:

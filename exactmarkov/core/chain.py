@@ -219,4 +219,7 @@ def _rebuilt(kind: type[Chain], table: Table, assume: Sequence[Boolean]) -> Chai
 
 def as_chain(value: Any) -> Chain:
     """A chain as it is, or the :class:`MarkovChain` of a matrix."""
-    return value if isinstance(value, Chain) else MarkovChain(value)
+    if isinstance(value, Chain):
+        return value
+    chain: Chain = value.as_finite_chain() if hasattr(value, "as_finite_chain") else MarkovChain(value)
+    return chain

@@ -45,12 +45,19 @@ class Generator:
         """-Gᵢᵢ: the rate, or the probability in one step, of leaving state i."""
         return int(not self.continuous) - self.rows[i].get(i, self.field.zero)
 
-    def solve(self, unknowns: Collection[int], sides: Sequence[Sparse], *, left: bool = False) -> list[Sparse]:
-        """For each side b, the x with -G x = b (or -x G = b) on the unknowns and x = 0 elsewhere.
+    def solve(
+        self, unknowns: Collection[int], sides: Sequence[Sparse], *, left: bool = False, killing: Element = 0
+    ) -> list[Sparse]:
+        """For each side b, the x with (killing - G) x = b (or its transpose) on the unknowns, and x = 0 elsewhere.
 
-        The chain must be sure to leave the unknowns.
+        The chain must be sure to leave the unknowns, or to be killed.
         """
-        solutions = self.system.solve([*unknowns, *self.hub], sides, left=left)
+        system = self.system
+        if killing:
+            diagonal = [rate + killing * int(i < self.size) for i, rate in enumerate(system.diagonal)]
+            system = MMatrix(self.field, diagonal, system.rates)
+        hub = self.hub if any(self.size in self.stored[i] for i in unknowns if self.hub) else []
+        solutions = system.solve([*unknowns, *hub], sides, left=left)
         for solution in solutions:
             solution.pop(self.size, None)
         return solutions
@@ -80,6 +87,10 @@ class Generator:
     def dot(self, left: Mapping[int, Element], right: Mapping[int, Element]) -> Element:
         """Σ leftᵢ rightᵢ."""
         return self.field.total([value * right[i] for i, value in left.items() if i in right])
+
+    def constant(self, states: Iterable[int]) -> Sparse:
+        """The indicator of some states."""
+        return dict.fromkeys(states, self.field.one)
 
     def vector(self, values: Mapping[int, sp.Expr]) -> Sparse:
         """SymPy values as elements of the field, without the zeros."""

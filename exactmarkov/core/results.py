@@ -9,6 +9,7 @@ import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra.bulk import collector_paused
+from exactmarkov.algebra.numerics import numerical
 from exactmarkov.core.chain import Chain
 from exactmarkov.core.generator import Generator
 from exactmarkov.core.states import State, StateIndex
@@ -128,6 +129,19 @@ class _Labelled(Result):
         """Each state with its value or, for a matrix, its row."""
         return list(zip(self.states, self))
 
+    def to_numpy(self) -> Any:
+        """The values as a NumPy array of floats. ``numpy.array(result)`` keeps them exact."""
+        import numpy
+
+        return numpy.vectorize(lambda x: float(as_number(x, 20)), otypes=[float])(self.__array__())
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
+        import numpy
+
+        if dtype not in (None, object):
+            return self.to_numpy().astype(dtype)
+        return numpy.array([list(row) if isinstance(row, Vector) else row for row in self], object)
+
     def __len__(self) -> int:
         return len(self._index)
 
@@ -152,6 +166,16 @@ class Vector(_Labelled):
     def matrix(self) -> sp.ImmutableMatrix:
         """The values as a SymPy row."""
         return sp.ImmutableMatrix([list(self)])
+
+    def mapped(self, convert: Callable[[Any], Any], digits: int) -> "Vector":
+        """The same labels, with each value as a number of that many digits."""
+        return Vector(self._index, list(map(convert, self)), self.origin, title=self.title, digits=digits)
+
+    def to_pandas(self) -> Any:
+        """The values as a pandas Series of floats."""
+        import pandas
+
+        return pandas.Series(self.to_numpy(), pandas.Index(self.states, tupleize_cols=False))
 
     def display(self) -> Grid:
         """One line for each state."""
@@ -197,17 +221,38 @@ class Matrix(_Labelled):
         """The values as a SymPy matrix."""
         return sp.ImmutableMatrix(len(self), len(self._columns), [value for row in self._values for value in row])
 
+    def mapped(self, convert: Callable[[Any], Any], digits: int) -> "Matrix":
+        """The same labels, with each value as a number of that many digits."""
+        rows = [list(map(convert, row)) for row in self._values]
+        return Matrix(self._index, self._columns, rows, self.origin, title=self.title, digits=digits)
+
+    def to_pandas(self) -> Any:
+        """The values as a pandas DataFrame of floats."""
+        import pandas
+
+        labels = (pandas.Index(states, tupleize_cols=False) for states in (self.states, self.columns))
+        return pandas.DataFrame(self.to_numpy().reshape(len(self), len(self._columns)), *labels)
+
     def display(self) -> Grid:
         """A table with both sets of labels."""
         return Grid(self.states, self.columns, lambda i, j: self._values[i][j], self.title, self.provided, self.digits)
 
 
+def as_number(value: Any, digits: int, values: Mapping[sp.Symbol, sp.Expr] | None = None) -> Any:
+    """The mpmath value of an entry, which may be one already."""
+    return numerical(value, digits, values) if isinstance(value, sp.Basic) else value
+
+
 def expressions(generator: Generator, values: Mapping[int, Any], positions: Sequence[int] | None = None) -> Lazy:
     """A sparse vector of field elements as SymPy values, at the given positions or at all. They convert lazily."""
-    places, expression = range(generator.size) if positions is None else positions, generator.field.expression
+    places = range(generator.size) if positions is None else positions
+    return Lazy(len(places), lambda k: _expression(generator, values.get(places[k])))
 
-    def convert(k: int) -> sp.Expr:
-        value = values.get(places[k], sp.S.Zero)
-        return value if isinstance(value, sp.Basic) else expression(value)
 
-    return Lazy(len(places), convert)
+def lazy_rows(generator: Generator, height: int, width: int, entry: Callable[[int, int], Any]) -> Lazy:
+    """Rows of SymPy values, each computed when it is asked for. ``entry`` may give None for zero."""
+    return Lazy(height, lambda i: Lazy(width, lambda j: _expression(generator, entry(i, j))))
+
+
+def _expression(generator: Generator, value: Any) -> sp.Expr:
+    return sp.S.Zero if value is None else value if isinstance(value, sp.Basic) else generator.field.expression(value)

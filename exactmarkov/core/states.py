@@ -1,6 +1,6 @@
 """The states of a chain: labels, never positions."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from difflib import get_close_matches
 from typing import Any, TypeAlias
 
@@ -24,6 +24,19 @@ def listed(states: Iterable[Any]) -> str:
     return "{" + ", ".join(names) + "}"
 
 
+class StateGroup(tuple[State, ...]):
+    """Several states under one label, such as a closed class or a lumped block. It equals the tuple of them."""
+
+    def __repr__(self) -> str:
+        return "{" + ", ".join(map(str, self)) + "}"
+
+
+def group_label(states: Iterable[State]) -> State:
+    """The label of a group. A group of one goes by the name of its state."""
+    group = StateGroup(states)
+    return group if len(group) > 1 else group[0]
+
+
 class StateIndex:
     """Labels in their order, and the position of each."""
 
@@ -36,6 +49,13 @@ class StateIndex:
         if len(self.positions) < len(self.labels):
             twice = next(label for position, label in enumerate(self.labels) if self.positions[label] != position)
             raise InputError(f"The state {named(twice)} is listed twice. Give each state its own label.")
+
+    @classmethod
+    def of_groups(cls, groups: Sequence[Sequence[State]]) -> "StateIndex":
+        """An index of disjoint groups, in which any state of a group finds it."""
+        index = cls(map(group_label, groups))
+        index.positions |= {state: position for position, group in enumerate(groups) for state in group}
+        return index
 
     def __len__(self) -> int:
         return len(self.labels)
