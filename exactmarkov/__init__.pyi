@@ -29,7 +29,13 @@ from .core.chain import MarkovChain as MarkovChain
 from .core.results import Matrix as Matrix
 from .core.results import Vector as Vector
 from .core.verdict import Verdict as Verdict
+from .documents.diagrams.dot import dot as dot
+from .documents.diagrams.tikz import tikz as tikz
 from .documents.overview import analyze as analyze
+from .documents.plots.curves import plot_convergence as plot_convergence
+from .documents.plots.curves import plot_running_share as plot_running_share
+from .documents.plots.letter_square import plot_letter_square as plot_letter_square
+from .documents.plots.state_diagram import plot_diagram as plot_diagram
 from .errors import ExactMarkovError as ExactMarkovError
 from .errors import InputError as InputError
 from .errors import LimitError as LimitError

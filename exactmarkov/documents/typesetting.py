@@ -13,7 +13,7 @@ _SECONDS = 120
 _BEYOND_PDFLATEX = re.compile("[^\0-\x7f\xa0-ĥĨ-ķĹ-ľŁ-ňŊ-ťŨ-žȘ-ț–—‘’“”„†‡•…‰€™←↑→↓]")
 _EAST_ASIAN = re.compile("[\u1100-\u11ff\u2e80-\ud7ff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff]")
 # For each kind of character, fonts that come with Linux, macOS or Windows. The first that is installed is used.
-_FONTS = {
+FONTS = {
     "alphabets": ["CMU Serif", "cmunrm.otf", "Times New Roman", "DejaVu Serif"],
     "ideographs": [
         "Noto Serif CJK JP",
@@ -45,13 +45,23 @@ def document(body: str, preamble: str = "") -> str:
     return "\n".join(filter(None, lines)) + "\n"
 
 
+def cropped_document(figure: str) -> str:
+    """A document whose one page is the size of a figure."""
+    lines = [
+        r"\setbox0=\vbox{\kern4pt\hbox{\kern4pt%",
+        figure + r"\kern4pt}\kern4pt}",
+        r"\pdfpagewidth=\wd0 \pdfpageheight=\ht0 \hoffset=-1in \voffset=-1in \shipout\box0",
+    ]
+    return document("\n".join(lines))
+
+
 def _unicode_fonts(characters: list[str]) -> list[str]:
     """Make each character that Latin Modern may lack choose a font that has it."""
     kinds = {character: "ideographs" if _EAST_ASIAN.match(character) else "alphabets" for character in characters}
     lines = [r"\usepackage{fontspec}"]
     for kind in [*sorted(set(kinds.values())), "symbols"]:
         choice = rf"\let\{kind}\relax"
-        for font in reversed(_FONTS[kind]):
+        for font in reversed(FONTS[kind]):
             choice = rf"\IfFontExistsTF{{{font}}}{{\newfontfamily\{kind}{{{font}}}}}{{%" + f"\n  {choice}}}"
         lines.append(choice)
     lines.append(r"\newcommand\glyph[2]{\text{#1\iffontchar\font#2 \else\symbols\fi\char#2\relax}}")

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from exactmarkov.documents.geometry import (
+from exactmarkov.documents.diagrams.arrows import Link
+from exactmarkov.documents.diagrams.geometry import (
     Box,
     Curve,
     Points,
@@ -19,7 +20,7 @@ from exactmarkov.documents.geometry import (
     sampled,
     segment_distance,
 )
-from exactmarkov.documents.placement import Link, is_dense
+from exactmarkov.documents.diagrams.placement import is_dense
 
 CLEARANCE = 4.0
 """The least room between an arrow and a state that it passes."""

@@ -14,12 +14,10 @@ from typing import Any
 
 import numpy as np
 
-from exactmarkov.documents.geometry import Box, Numbers, Points, along, gap, sampled
-from exactmarkov.documents.placement import Arrangement, Link, arrangements
-from exactmarkov.documents.routing import CLEARANCE, Route, Router
-
-THIN = 0.5
-"""The width of an ordinary arrow."""
+from exactmarkov.documents.diagrams.arrows import THIN, Link
+from exactmarkov.documents.diagrams.geometry import Box, Numbers, Points, along, gap, sampled
+from exactmarkov.documents.diagrams.placement import Arrangement, arrangements
+from exactmarkov.documents.diagrams.routing import CLEARANCE, Route, Router
 
 _PAGE_WIDTH = 450
 _LARGEST_DRAWING = 5000  # TeX cannot reckon with lengths past 16,383 points.

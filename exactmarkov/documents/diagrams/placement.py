@@ -4,15 +4,13 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import rustworkx
 
-from exactmarkov.documents.geometry import Numbers, Points, crosses, heading, segment_distance
-
-Link: TypeAlias = tuple[int, int]
-"""Two states with an arrow between them in either direction, the earlier first."""
+from exactmarkov.documents.diagrams.arrows import Link
+from exactmarkov.documents.diagrams.geometry import Numbers, Points, crosses, heading, segment_distance
 
 _LONGEST_ROW = 13
 _MOST_SEARCHED = 30

@@ -1,0 +1,1 @@
+"""State diagrams: what they show, where each part goes, and their TikZ and DOT forms."""

@@ -1,0 +1,69 @@
+"""What all plots share: axes, colours, and names that stay text."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from exactmarkov.documents.typesetting import FONTS
+from exactmarkov.errors import InputError
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+GUIDE = "0.35"
+"""The grey of limits and other lines that guide the eye."""
+
+_MOST_IN_LEGEND = 12
+
+
+def axes(ax: "Axes | None", size: tuple[float, float] = (6.4, 3.8), *, framed: bool = True) -> "Axes":
+    """The caller's axes, or those of a new figure of this size in inches. Unframed axes fill the figure."""
+    if ax is None:
+        try:
+            from matplotlib import pyplot
+        except ImportError:
+            raise InputError('Plots need matplotlib. Install it with: pip install "exactmarkov[plot]"') from None
+        figure = pyplot.figure(figsize=size, layout="constrained" if framed else "none")
+        ax = figure.add_subplot() if framed else figure.add_axes((0, 0, 1, 1))
+        ax.spines[["top", "right"]].set_visible(False)
+    if not framed:
+        ax.set_axis_off()
+    return ax
+
+
+def literal(family: str = "sans-serif") -> dict[str, Any]:
+    """Text properties under which a name is not read as mathematics, and finds a font for its script."""
+    return {"parse_math": False, "usetex": False, "family": [family, "DejaVu Sans", *_ideograph_fonts()]}
+
+
+@cache
+def _ideograph_fonts() -> list[str]:
+    from matplotlib.font_manager import get_font_names
+
+    installed = set(get_font_names())
+    return [name for name in FONTS["ideographs"] if name in installed][:1]
+
+
+def colours(count: int) -> list[Any]:
+    """The style's own colours or, if it has too few, a gradient."""
+    import matplotlib
+
+    own = matplotlib.rcParams["axes.prop_cycle"].by_key().get("color", [])
+    return own[:count] if count <= len(own) else [matplotlib.colormaps["viridis"](k / count) for k in range(count)]
+
+
+def legend(ax: "Axes", named_lines: Sequence[tuple[str, Any]], guide: tuple[str, Any]) -> None:
+    """A legend beside the axes. Of many lines, which form a gradient, it shows a few."""
+    stride = -(-len(named_lines) // _MOST_IN_LEGEND)
+    names, lines = zip(*named_lines[::stride], guide)
+    # Names are set afterwards, as matplotlib leaves out any that starts with an underscore.
+    box = ax.legend(lines, [" "] * len(lines), loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    for text, name in zip(box.get_texts(), names):
+        text.set(text=name, **literal())
+
+
+def points_per_unit(ax: "Axes", low: complex, high: complex) -> float:
+    """Show a rectangle undistorted, and say how large that makes one unit."""
+    ax.set(xlim=(low.real, high.real), ylim=(low.imag, high.imag), aspect="equal")
+    ax.apply_aspect()
+    return float(ax.get_window_extent().width * 72 / ax.figure.dpi / (high - low).real)
