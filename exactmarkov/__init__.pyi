@@ -32,6 +32,7 @@ from .core.verdict import Verdict as Verdict
 from .documents.diagrams.dot import dot as dot
 from .documents.diagrams.tikz import tikz as tikz
 from .documents.overview import analyze as analyze
+from .documents.playground.page import playground as playground
 from .documents.plots.curves import plot_convergence as plot_convergence
 from .documents.plots.curves import plot_running_share as plot_running_share
 from .documents.plots.letter_square import plot_letter_square as plot_letter_square

@@ -1,0 +1,116 @@
+"""The playground page: a chain's data, and the style and scripts that bring it to life, in one file."""
+
+import html
+import json
+from collections.abc import Mapping
+from importlib.resources import files
+from string import Template
+from typing import Any
+
+import sympy as sp
+
+from exactmarkov.algebra.numerics import numerical
+from exactmarkov.analysis.long_run import long_run
+from exactmarkov.core.chain import Chain, as_chain
+from exactmarkov.core.states import State
+from exactmarkov.documents.diagrams.arrows import THICKEST, THINNEST, transitions
+from exactmarkov.documents.diagrams.diagram import Diagram, diagram
+from exactmarkov.documents.diagrams.geometry import Box
+from exactmarkov.documents.playground.formulas import to_html, tree
+from exactmarkov.documents.playground.presets import free_parameters, presets_of
+from exactmarkov.notation.abbreviations import Abbreviations
+from exactmarkov.notation.escapes import visible
+
+_SCRIPTS = "numbers.js", "walkers.js", "pictures.js", "controls.js"
+
+
+def playground(
+    chain: Any,
+    *,
+    presets: Mapping[str, Any] | None = None,
+    title: str = "Markov chain playground",
+    positions: Mapping[State, Any] | None = None,
+    where: Any = None,
+    digits: int | None = None,
+) -> str:
+    """A web page, in one file that needs no network, on which to change the parameters and watch walkers move.
+
+    ``presets`` maps the name of a button to values for the parameters. The other options are those of ``tikz``.
+
+    >>> playground("1-p, p; p, 1-p", presets={"Fair": {"p": "1/2"}}).startswith("<!doctype html>")
+    True
+    """
+    chain = as_chain(chain)
+    parameters, points = free_parameters(chain), presets_of(chain, presets)
+    abbreviations = Abbreviations(where, chain.parameters)
+    drawn = diagram(chain, dict.fromkeys(transitions(chain), (THINNEST + THICKEST) / 2), positions, where, digits)
+    derived = {**chain.assumptions.eliminated, **abbreviations.definitions}
+
+    def formula(expr: sp.Expr) -> dict[str, Any]:
+        return {"html": to_html(abbreviations.applied(expr)), "tree": tree(chain.assumptions.applied(expr), parameters)}
+
+    averages, average_of = _averages(chain)
+    data = {
+        "continuous": chain.continuous,
+        "states": [visible(state) for state in chain.states],
+        "parameters": [to_html(symbol) for symbol in parameters],
+        "derived": [{**formula(value), "html": f"{to_html(s)} = {to_html(value)}"} for s, value in derived.items()],
+        "domain": {"html": to_html(chain.region.description), "tree": tree(chain.region.description, parameters)},
+        "presets": [[name, [float(numerical(point[s], 17)) for s in parameters]] for name, point in points.items()],
+        "entries": [[i, j, formula(entry)["tree"]] for (i, j), entry in transitions(chain).items()],
+        "averages": [[formula(share) for share in average] for average in averages],
+        "averageOf": average_of,
+        "transient": chain.structure.transient,
+        "diagram": _drawing(drawn),
+    }
+    return _filled(title, data)
+
+
+def _averages(chain: Chain) -> tuple[list[tuple[sp.Expr, ...]], list[int]]:
+    """The different long-run distributions, and the number of the one that each start leads to."""
+    if len(chain.structure.closed) == 1:
+        return [tuple(long_run(chain))], [0] * len(chain.states)
+    numbers: dict[tuple[sp.Expr, ...], int] = {}
+    average_of = [numbers.setdefault(tuple(long_run(chain, start)), len(numbers)) for start in chain.states]
+    return list(numbers), average_of
+
+
+def _drawing(drawn: Diagram) -> dict[str, Any]:
+    """The layout, with y downward as in SVG."""
+
+    def pair(point: complex) -> list[float]:
+        return [round(point.real, 2), -round(point.imag, 2)]
+
+    def rectangle(box: Box) -> list[float]:
+        return [*pair(box.centre - box.half.conjugate()), *pair(2 * box.half.conjugate())]
+
+    layout = drawn.layout
+    arrows = [
+        {
+            "curve": [pair(point) for point in arrow.route.curve],
+            "label": to_html(drawn.labels[key]),
+            "box": rectangle(arrow.label.box),
+            "covers": not arrow.label.side,
+        }
+        for key, arrow in layout.arrows.items()
+    ]
+    return {
+        "frame": rectangle(Box(layout.frame.centre, layout.frame.half + 10 + 10j)),
+        "nodes": [rectangle(node) for node in layout.nodes],
+        "round": layout.nodes[0].is_circle,
+        "widths": [THINNEST, THICKEST],
+        "arrows": arrows,
+    }
+
+
+def _filled(title: str, data: Mapping[str, Any]) -> str:
+    def asset(name: str) -> str:
+        return files(__package__).joinpath(name).read_text(encoding="utf-8")
+
+    return Template(asset("page.html")).substitute(
+        title=html.escape(visible(title)),
+        style=asset("page.css"),
+        script="\n".join(map(asset, _SCRIPTS)),
+        # With no "<" in it, nothing in the data can close its script element.
+        data=json.dumps(data, separators=(",", ":")).replace("<", r"\u003c"),
+    )

@@ -1,0 +1,90 @@
+"""Named points of a chain's domain, at which the page's sliders can be put."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import pairwise
+from typing import Any, TypeAlias
+
+import sympy as sp
+
+from exactmarkov.algebra.regions import Region, holds_at
+from exactmarkov.core.assumptions import assumptions_of, substituted
+from exactmarkov.core.chain import Chain
+from exactmarkov.core.states import named
+from exactmarkov.core.substitution import substitution
+from exactmarkov.errors import InputError
+from exactmarkov.notation.printer import to_text
+
+Point: TypeAlias = dict[sp.Symbol, sp.Expr]
+
+# The chances of the first state after itself and after the second. All three give it the share of vowels in Onegin.
+_TWO_STATES = {"Onegin": ("0.128", "0.663"), "Independent": ("0.432", "0.432"), "Sticky": ("0.95", "0.038")}
+_EXAMPLE = 'as in presets={"Fair": {"p": "1/2"}}'
+
+
+def free_parameters(chain: Chain) -> list[sp.Symbol]:
+    """The parameters that no assumed equation fixes. Each gets a slider."""
+    return [symbol for symbol in chain.parameters if symbol not in chain.assumptions.eliminated]
+
+
+def presets_of(chain: Chain, given: Mapping[str, Any] | None) -> dict[str, Point]:
+    """The user's presets, then those for two states. If there are none, one point of the domain."""
+    if given is not None and not isinstance(given, Mapping):
+        raise InputError(f"presets needs values under each name, {_EXAMPLE}.")
+    presets = {str(name): _checked(chain, str(name), values) for name, values in (given or {}).items()}
+    if not free_parameters(chain):
+        return {}
+    presets |= {name: point for name, point in _two_state_presets(chain) if name not in presets}
+    return presets or {"Default": _round_point(chain)}
+
+
+def _is_inside(chain: Chain, point: Point) -> bool:
+    is_complete = all(symbol in point and point[symbol].is_number for symbol in free_parameters(chain))
+    return is_complete and all(holds_at(condition, point) for condition in chain.region.conditions)
+
+
+def _checked(chain: Chain, name: str, values: Any) -> Point:
+    try:
+        point = substitution(free_parameters(chain), values, (), {})
+    except InputError as error:
+        raise type(error)(f"The preset {named(name)}: {error}") from None
+    if missing := [str(s) for s in free_parameters(chain) if s not in point or not point[s].is_number]:
+        raise InputError(f"The preset {named(name)} has no number for {', '.join(missing)}. Give one.")
+    if not _is_inside(chain, point):
+        raise InputError(f"The preset {named(name)} is outside the domain. Give values with {to_text(chain.domain)}.")
+    return point
+
+
+def _two_state_presets(chain: Chain) -> Iterator[tuple[str, Point]]:
+    if len(chain.states) != 2 or chain.continuous:
+        return
+    entries = [chain.assumptions.applied(row.get(0, sp.S.Zero)) for row in chain.entries]
+    for name, values in _TWO_STATES.items():
+        with suppress(InputError):  # The chain cannot take these values.
+            equations = [sp.Eq(entry, sp.Rational(value), evaluate=False) for entry, value in zip(entries, values)]
+            if _is_inside(chain, point := assumptions_of(equations, ()).eliminated):
+                yield name, point
+
+
+def _round_point(chain: Chain) -> Point:
+    """For each parameter in turn, the first of some round numbers that leaves room for the others."""
+    point: Point = {}
+    for k, symbol in enumerate(free_parameters(chain)):
+        for value in _round_numbers(chain, k):
+            rest = [substituted(condition, {**point, symbol: value}) for condition in chain.region.conditions]
+            is_valid = all(holds_at(condition, {}) for condition in rest if not condition.free_symbols)
+            if is_valid and not Region(tuple(condition for condition in rest if condition.free_symbols)).is_empty():
+                point[symbol] = value
+                break
+    if not _is_inside(chain, point):
+        raise InputError(f"No round values were found with {to_text(chain.domain)}. Give some, {_EXAMPLE}.")
+    return point
+
+
+def _round_numbers(chain: Chain, k: int) -> Iterator[sp.Rational]:
+    """Values that differ from one parameter to the next; then the gaps between the domain's own numbers."""
+    yield sp.Integer(k + 1) if chain.continuous else sp.Rational(4 - k % 4, 10)
+    yield from (sp.Rational(n, 100) for n in (20, 10, 60, 80, 100, 200, 5, 1))
+    bounds = sorted({sp.S.Zero, sp.S.One, *(sign * x for x in chain.domain.atoms(sp.Rational) for sign in (1, -1))})
+    yield from (low + (high - low) / parts for parts in (2, 10, 1000) for low, high in pairwise(bounds))
+    yield from (2 * bounds[-1], 2 * bounds[0])
