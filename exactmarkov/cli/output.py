@@ -7,6 +7,7 @@ from typing import Any
 
 import sympy as sp
 
+from exactmarkov.cli.values import assignments
 from exactmarkov.core.chain import Chain
 from exactmarkov.core.results import Matrix, Vector
 from exactmarkov.core.verdict import Verdict
@@ -20,6 +21,10 @@ def add_options(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("output")
     group.add_argument("--format", choices=["text", "latex", "json"], default="text")
     group.add_argument("--digits", type=int, help="print decimals with this many correct digits")
+    group.add_argument("--where", action="append", metavar="NAME=FORMULA", help="print in these names: delta=p1-p0")
+    group.add_argument("--width", type=int, help="break formulas at this width, or never if it is 0")
+    group.add_argument("--plain", action="store_true", help="make up no names, such as δ and Z")
+    group.add_argument("--ascii", action="store_true", help="print formulas in ASCII: p0*delta^n")
 
 
 def is_numeric(result: Any) -> bool:
@@ -30,10 +35,14 @@ def is_numeric(result: Any) -> bool:
 def show(result: Any, options: Namespace) -> None:
     """Print a result. A verdict that varies with the parameters is printed, and then raised as undecided."""
     result = _with_digits(result, options.digits)
+    where = assignments(options.where, "--where") or None
+    layout = {"abbreviate": not options.plain} | ({} if options.width is None else {"width": options.width or None})
     if options.format == "json":
         print(json.dumps(_json(result), ensure_ascii=False, indent=2))
+    elif options.format == "latex":
+        print(latex(result, where, **layout))
     else:
-        print((latex if options.format == "latex" else formula)(result))
+        print(formula(result, where, ascii=options.ascii, **layout))
     if isinstance(result, Verdict) and result.holds is None:
         raise UndecidedError("The answer depends on the parameters. Settle it with --set or --assume.")
 

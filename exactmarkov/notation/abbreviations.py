@@ -146,7 +146,7 @@ class Abbreviations:
         """The same operation on rewritten arguments."""
         if isinstance(value, sp.RootSum):
             variable, coefficients = value.fun.variables[0], map(self.applied, value.poly.all_coeffs())
-            polynomial = sp.PurePoly(list(coefficients), variable, domain="EX")
+            polynomial = sp.Poly(list(coefficients), variable, domain="EX")
             return sp.RootSum._new(polynomial, sp.Lambda(variable, self.applied(value.fun.expr)), False)
         if isinstance(value, sp.Sum | sp.Product):
             is_captured = not self._relevant.union(self.definitions).isdisjoint(value.variables)

@@ -93,8 +93,22 @@ def split_early(expressions: Sequence[sp.Basic]) -> tuple[sp.Symbol, list[sp.Exp
     return None
 
 
+def joined_early(cases: Sequence[tuple[sp.Expr, sp.Basic]]) -> sp.Expr | None:
+    """The inverse of :func:`split_early`: a formula for n ≥ m and the values at 0 … m - 1, as one expression."""
+    (general, later), *firsts = cases
+    if not (isinstance(later, sp.Ge) and later.lhs.is_Symbol and later.rhs == len(firsts) <= _MOST_EARLY_STEPS):
+        return None
+    time = later.lhs
+    if any(not isinstance(when, sp.Eq) or when.args != (time, k) for k, (_, when) in enumerate(firsts)):
+        return None
+    with suppress(ExactMarkovError, ZeroDivisionError):
+        gaps = [value_at(value - general, {time: sp.Integer(k)}) for k, (value, _) in enumerate(firsts)]
+        return sp.Add(general, *(gap * sp.KroneckerDelta(time, k) for k, gap in enumerate(gaps)))
+    return None
+
+
 def _is_slow_root_sum(part: sp.Basic) -> bool:
-    return isinstance(part, sp.RootSum) and bool(part.poly.free_symbols)
+    return isinstance(part, sp.RootSum) and bool(part.poly.free_symbols_in_domain)
 
 
 def value_at(expr: sp.Expr, values: Mapping[sp.Symbol, sp.Expr]) -> sp.Expr:

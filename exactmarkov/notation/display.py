@@ -1,54 +1,19 @@
-"""What a result looks like, apart from what it is: a few plain shapes, each with a text and a LaTeX form."""
+"""Results and formulas as text and as LaTeX that can be pasted as they are."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
-import mpmath
-import sympy as sp
+from exactmarkov.notation import latex_layout, text_page
+from exactmarkov.notation.latex_page import LatexPage
+from exactmarkov.notation.reader import read_formula
+from exactmarkov.notation.shapes import Grid, Prose, Shape, rounded
+from exactmarkov.notation.text_page import TextPage
 
-from exactmarkov.notation.printer import label_latex, to_latex, to_text
+__all__ = ["Displayed", "Grid", "Prose", "Shape", "formula", "latex", "rounded"]
 
-
-@dataclass(frozen=True)
-class Grid:
-    """A labelled table. A vector has ``columns=None`` and one column, number 0."""
-
-    rows: Sequence[Any]
-    columns: Sequence[Any] | None
-    cell: Callable[[int, int], Any]
-    title: str = ""
-    conditions: sp.Basic = sp.true
-    """What must hold, beyond the chain's domain, for the entries to be right."""
-    digits: int | None = None
-    """How many digits to show, if the entries are mpmath numbers."""
-
-    def cells(self) -> list[list[Any]]:
-        """Every entry, row by row."""
-        width = 1 if self.columns is None else len(self.columns)
-        cells = [[self.cell(i, j) for j in range(width)] for i in range(len(self.rows))]
-        return cells if self.digits is None else [[rounded(cell, self.digits) for cell in row] for row in cells]
-
-
-def rounded(number: Any, digits: int) -> sp.Expr:
-    """An mpmath number as a SymPy float that prints that many digits."""
-    real, imaginary = (
-        sp.Float(sp.Float._new(part, max(part[3], 53)), digits) if part[1] else sp.S(mpmath.mpf(part))
-        for part in getattr(number, "_mpc_", None) or (number._mpf_, mpmath.libmp.fzero)
-    )
-    return real + imaginary * sp.I
-
-
-@dataclass(frozen=True)
-class Prose:
-    """Sentences, in pieces: strings are plain text, and anything else is mathematics."""
-
-    pieces: Sequence[Any]
-
-
-Shape: TypeAlias = Grid | Prose | Sequence["tuple[str, Any]"]
-"""A grid, prose, or a list of named parts."""
+# A browser takes many seconds to set more than this, so the notebook shows the text instead.
+_MOST_CELLS_IN_A_NOTEBOOK = 900
+_MOST_LATEX_IN_A_NOTEBOOK = 30_000
 
 
 class Displayed(ABC):
@@ -59,47 +24,50 @@ class Displayed(ABC):
         """The shape in which to show this."""
 
     def __repr__(self) -> str:
-        return formula(self)
+        return TextPage(preview=True).write(self)
 
-    def _repr_latex_(self) -> str:
-        return f"$\\displaystyle {latex(self)}$"
-
-
-def formula(value: Any) -> str:
-    """A result or a SymPy expression as readable text."""
-    shape = value.display() if isinstance(value, Displayed) else value
-    if isinstance(shape, Prose):
-        return "".join(piece if isinstance(piece, str) else formula(piece) for piece in shape.pieces)
-    if isinstance(shape, Grid):
-        return _grid_text(shape)
-    if isinstance(shape, list | tuple):
-        parts = [part if isinstance(part, tuple) else ("", part) for part in shape]
-        return "\n\n".join((f"{name}:\n" if name else "") + formula(part) for name, part in parts)
-    return to_text(shape) if isinstance(shape, sp.Basic) else str(shape)
+    def _repr_latex_(self) -> str | None:
+        shape = self.display()
+        if isinstance(shape, Grid) and len(shape.rows) * shape.width > _MOST_CELLS_IN_A_NOTEBOOK:
+            return None
+        source = LatexPage(mathjax=True, preview=True).write(self).replace("\n", " ")
+        return f"$\\displaystyle {source}$" if len(source) <= _MOST_LATEX_IN_A_NOTEBOOK else None
 
 
-def _grid_text(grid: Grid) -> str:
-    lines = [[str(label), *map(formula, row)] for label, row in zip(grid.rows, grid.cells())]
-    if grid.columns is not None:
-        lines.insert(0, ["", *map(str, grid.columns)])
-    widths = [max(map(len, column)) for column in zip(*lines)]
-    table = ["  ".join(cell.ljust(width) for cell, width in zip(line, widths)).rstrip() for line in lines]
-    provided = [] if grid.conditions is sp.true else [f"if {to_text(grid.conditions)}"]
-    return "\n".join([*filter(None, [grid.title]), *table, *provided])
+def formula(
+    value: Any,
+    where: Any = None,
+    *,
+    abbreviate: bool | None = None,
+    width: int | None = text_page.LINE_WIDTH,
+    ascii: bool = False,
+) -> str:
+    """A result, a SymPy expression or a typed formula as readable text. The value never changes.
+
+    ``where`` maps names to their definitions, and the formula is rewritten in those names by algebra. Tables and long
+    formulas also get names of their own (δ, θ, Z), which are then defined: ``abbreviate`` turns that on or off.
+    Lines break at ``width`` characters, or never if it is None. :func:`read_formula` reads a printed formula back.
+
+    >>> formula("p0/(p0 - p1 + 1)")
+    'p₀/(1 - p₁ + p₀)'
+    >>> formula("(p1 - p0 + 1)/(p0 - p1 + 1)", where={"delta": "p1-p0"}, ascii=True)
+    '(1 + delta)/(1 - delta)'
+    """
+    return TextPage(where, abbreviate=abbreviate, width=width, ascii=ascii).write(_read(value))
 
 
-def latex(value: Any) -> str:
-    """A result or a SymPy expression as LaTeX, for mathematics mode."""
-    shape = value.display() if isinstance(value, Displayed) else value
-    if isinstance(shape, Prose):
-        return " ".join(label_latex(piece) if isinstance(piece, str) else latex(piece) for piece in shape.pieces)
-    if isinstance(shape, Grid):
-        lines = [[label_latex(label), *map(latex, row)] for label, row in zip(shape.rows, shape.cells())]
-        header = "" if shape.columns is None else " & ".join(["", *map(label_latex, shape.columns)]) + r" \\ \hline "
-        body = r" \\ ".join(" & ".join(line) for line in lines)
-        return rf"\begin{{array}}{{c|{'c' * len(shape.columns or [0])}}} {header}{body} \end{{array}}"
-    if isinstance(shape, list | tuple):
-        parts = [part if isinstance(part, tuple) else ("", part) for part in shape]
-        body = r" \\ ".join(f"{label_latex(name)} & {latex(part)}" for name, part in parts)
-        return rf"\begin{{array}}{{ll}} {body} \end{{array}}"
-    return to_latex(shape) if isinstance(shape, sp.Basic) else label_latex(shape)
+def latex(
+    value: Any, where: Any = None, *, abbreviate: bool | None = None, width: float | None = latex_layout.LINE_WIDTH
+) -> str:
+    r"""Like :func:`formula`, as LaTeX for mathematics mode. It needs only amsmath and amssymb.
+
+    ``width`` is how many digits fit on a line. State names stay text, whatever they hold.
+
+    >>> print(latex("(p1 - p0 + 1)/(p0 - p1 + 1)", where={"delta": "p1-p0"}))
+    \frac{1 + \delta}{1 - \delta}
+    """
+    return LatexPage(where, abbreviate=abbreviate, width=width).write(_read(value))
+
+
+def _read(value: Any) -> Any:
+    return read_formula(value) if isinstance(value, str) else value

@@ -14,7 +14,7 @@ from exactmarkov.errors import InputError
 _UNITS_OF_ROUNDING = 4
 # A simple fraction is believed only if chance would put one so close less often than this.
 _COINCIDENCE = 1e-4
-_LONG_DECIMAL = re.compile(r"\s*-?0*\.?0*([1-9](?:\.?[0-9]){14,16})(?:[eE][-+]?[0-9]{1,3})?\s*")
+_LONG_DECIMAL = re.compile(r"\s*+-?0*+\.?0*+([1-9](?:\.?[0-9]){14,16})(?:[eE][-+]?[0-9]{1,3})?\s*")
 
 
 def is_float(value: Any) -> bool:

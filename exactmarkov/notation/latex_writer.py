@@ -9,69 +9,13 @@ import sympy as sp
 from exactmarkov.algebra.expressions import digits_of
 from exactmarkov.notation.arrangement import Power, Term, Terms
 from exactmarkov.notation.escapes import label_latex
+from exactmarkov.notation.latex_layout import TALL, packed, stacked, table_rows
 from exactmarkov.notation.names import GREEK, split_name
 from exactmarkov.notation.writer import Writer, decimal, is_plain_sum
 
-LINE_WIDTH = 60
-"""About how many digits fit on a line of an article, with room for a left side."""
-
-_TOKEN = re.compile(r"\\(?:begin|end)\{\w+\}(?:\[t\])?|\\\\(?:\[\w+\])?|\\[A-Za-z]+|\\.|[0-9]+|\S")
-_WIDTHS = {
-    **dict.fromkeys(["+", "-", "=", "<", ">", r"\leq", r"\geq", r"\neq", r"\times", r"\quad"], 2.4),
-    **dict.fromkeys([r"\cos", r"\sin", r"\tan", r"\log", r"\max", r"\min", r"\sum", r"\prod"], 3.2),
-    **dict.fromkeys([r"\left", r"\right", r"\text", r"\mathit", r"\mathrm", r"\operatorname", r"\displaystyle"], 0),
-    r"\arccos": 6,
-    r"\sqrt": 2,
-    "&": 0,
-    "(": 0.9,
-    ")": 0.9,
-}
-_TALL = re.compile(r"\\(?:frac|binom|sum|prod|begin|left)(?![a-z])")
 _NAMED = {"acos": "arccos", "asin": "arcsin", "atan": "arctan", "Max": "max", "Min": "min"}
 _BUILT_IN = {"sin", "cos", "tan", "sinh", "cosh", "tanh", "log", *_NAMED.values()}
 _FENCES = {sp.Abs: ("|", "|"), sp.floor: (r"\lfloor ", r"\rfloor"), sp.ceiling: (r"\lceil ", r"\rceil")}
-
-
-def width_of(latex: str) -> float:
-    """About how many digits wide some LaTeX is."""
-    # Each open group holds its width so far, its widest finished row, its scale, and whether it is a numerator.
-    groups: list[list[Any]] = [[0.0, 0.0, 1.0, False]]
-    previous, numerator = "", None
-    for token in _TOKEN.findall(latex):
-        if token == "{" or token.startswith(r"\begin"):
-            groups.append([0.0, numerator or 0.0, 0.8 if previous in ("^", "_") else 1.0, previous == r"\frac"])
-        elif (token == "}" or token.startswith(r"\end")) and len(groups) > 1:
-            row, widest, scale, is_numerator = groups.pop()
-            previous, numerator = token, max(row, widest) if is_numerator else None
-            groups[-1][0] += 0 if is_numerator else max(row, widest) * scale
-            continue
-        elif token.startswith("\\\\"):
-            groups[-1][:2] = 0.0, max(groups[-1][:2])
-        elif token not in "^_":
-            groups[-1][0] += len(token) if token.isdecimal() else _WIDTHS.get(token, 1.1)
-        previous, numerator = token, None
-    return float(max(groups[0][:2]))
-
-
-def packed(pieces: Iterable[str], width: float) -> list[str]:
-    """As many pieces on each line as fit."""
-    lines: list[list[str]] = []
-    used = 0.0
-    for piece in pieces:
-        size = width_of(piece)
-        if not lines or used + size > width:
-            lines.append([])
-            used = 0
-        lines[-1].append(piece)
-        used += size
-    return [" ".join(line) for line in lines]
-
-
-def stacked(lines: Sequence[str], position: str = "") -> str:
-    """Lines set flush left, as one piece of mathematics."""
-    if len(lines) == 1:
-        return lines[0]
-    return rf"\begin{{aligned}}{position}" + "\n" + " \\\\\n".join(f"&{line}" for line in lines) + "\n\\end{aligned}"
 
 
 class LatexWriter(Writer):
@@ -171,8 +115,14 @@ class LatexWriter(Writer):
         return _letters(letter) + (f"_{{{','.join(parts)}}}" if subscript else "")
 
     def label(self, label: object) -> str:
-        """Anything, as text."""
-        return label_latex(label, mathjax=self.mathjax)
+        """A state, as text. None is no label."""
+        if isinstance(label, sp.Expr):
+            return self.write(label)
+        return "" if label is None else label_latex(label, mathjax=self.mathjax)
+
+    def on_top(self, value: sp.Basic) -> str:
+        """A value that follows words. If it takes several lines, the first is level with them."""
+        return re.sub(r"^\\begin\{aligned\}", r"\g<0>[t]", self.write(value))
 
     def leaf(self, expr: sp.Expr) -> str:
         """What is not a sum, a product or a power."""
@@ -225,7 +175,7 @@ class LatexWriter(Writer):
 
     def bracketed(self, text: str) -> str:
         """In round brackets, which grow only around something tall."""
-        return rf"\left({text}\right)" if _TALL.search(text) else f"({text})"
+        return rf"\left({text}\right)" if TALL.search(text) else f"({text})"
 
     def word(self, text: str) -> str:
         """Words among the mathematics."""
@@ -251,13 +201,6 @@ class LatexWriter(Writer):
         """SymPy's own LaTeX, with names that stay text."""
         named = value.atoms(sp.Symbol, sp.MatrixSymbol)
         return str(sp.latex(value, symbol_names={part: self.symbol(sp.Symbol(part.name)) for part in named}))
-
-
-def table_rows(rows: Sequence[Sequence[str]]) -> str:
-    """The body of an array, with full-size fractions and room for them."""
-    is_tall = any(_TALL.search(cell) for row in rows for cell in row)
-    lines = (" & ".join(rf"\displaystyle {cell}" if _TALL.search(cell) else cell for cell in row) for row in rows)
-    return (" \\\\[2.5ex]\n" if is_tall else " \\\\\n").join(lines)
 
 
 def _letters(name: str, font: str = r"\mathit") -> str:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Sequence
+from functools import lru_cache
 from itertools import chain, count
 
 GREEK = {
@@ -12,7 +13,7 @@ GREEK = {
 }
 NOT_NUMBERS = {"nan", "na", "n/a", "none", "null", "inf", "infty", "infinity", "oo", "zoo", "true", "false"}
 FUNCTION_NAMES = "exp|log|ln|sqrt|(?:arc|a)?(?:sin|cos|tan)|sinh|cosh|tanh|[aA]bs|[mM]in|[mM]ax|binomial"
-CALL_NAMES = "erfc?|floor|ceiling|factorial|harmonic|sign|re|im|atan2|RootOf"
+CALL_NAMES = "erfc?|floor|ceiling|factorial|harmonic|sign|re|im|atan2|uppergamma|lowergamma|RisingFactorial|RootOf"
 """Functions only before a bracket; elsewhere these are symbols."""
 _KEYWORDS = "where|for|if|otherwise|and|or|not|over|of|from|to|sum|product"
 _RESERVED = re.compile(f"(?:{FUNCTION_NAMES})(?:[0-9].*)?|{CALL_NAMES}|{_KEYWORDS}")
@@ -23,6 +24,7 @@ _SPELLED = str.maketrans({letter: name for name, letter in GREEK.items()})
 _VARIANT = re.compile(r"^(?:var(epsilon|theta|phi|rho)|lam(?:da))(?![a-z])")
 
 
+@lru_cache(maxsize=4096)
 def canonical_name(name: str) -> str:
     """The one spelling of a name: ``p_0``, ``p_{0}`` and ``p₀`` are ``p0``, and ``λ`` is ``lambda``."""
     name = re.sub("(?<![ₐ-ₜᵢⱼ])[ₐ-ₜᵢⱼ]", r"_\g<0>", name)
@@ -48,7 +50,7 @@ def typed_name(name: str) -> str | None:
 
 def as_product(name: str, is_known: Callable[[str], bool]) -> list[str]:
     """The factors that a name such as ``pq`` could be taken for when ``p`` or ``q`` is known. Otherwise none."""
-    pieces = _NAME_PIECE.findall(name)
+    pieces = _NAME_PIECE.findall(name) if len(name) > 1 else []
     if len(pieces) < 2 or "".join(pieces) != name:
         return []
     return pieces if sum(not is_known(piece) for piece in pieces) <= (1 if len(pieces) <= 3 else 0) else []

@@ -17,7 +17,7 @@ _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _SUPERSCRIPTS = str.maketrans("0123456789+-nikmtNK", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿⁱᵏᵐᵗᴺᴷ", " ")
 _RAISABLE = re.compile(r"[0-9]+|[0-9]*[nikmtNK](?: [-+] (?:[0-9]+|[nikmtNK]))*")
 _CALL = re.compile(r"[A-Za-z]{2}|[∑∏|[]")
-_ENDS_OPEN = re.compile(r"(?:[√^][^\s()]+|!)$")
+_ENDS_OPEN = re.compile(r"(?:[√^][^\s()]+|[!|])$")
 _ENDS_IN_LATIN = re.compile(r"[A-Za-z][0-9]*$|_[0-9]+$")
 _FUNCTION_NAMES = {"Abs": "abs", "Max": "max", "Min": "min"}
 
@@ -30,6 +30,11 @@ class PlainWriter(Writer):
     operators: ClassVar[tuple[str, str]] = ("sum", "product")
     ascii_only = True
     _inside_angle = False
+    _has_shown_e = False
+
+    def label(self, label: object) -> str:
+        """A state, as text. None is no label."""
+        return "" if label is None else self.write(label) if isinstance(label, sp.Expr) else visible(label)
 
     def magnitude(self, term: Term) -> str:
         """A term without its sign."""
@@ -37,7 +42,9 @@ class PlainWriter(Writer):
         top = digits_of(abs(term.top))
         if term.bottom != 1:
             if not below and any(power.stands_apart for power in term.above):
-                return self.product([f"({top}/{digits_of(term.bottom)})", *above])
+                weight = Term(abs(term.top), term.bottom, tuple(p for p in term.above if not p.stands_apart))
+                after = [text for text, power in zip(above, term.above) if power.stands_apart]
+                return self.product([self.bracketed(self.magnitude(weight)), *after])
             below.insert(0, digits_of(term.bottom))
         numerator = self.product(above if above and top == "1" else [top, *above])
         if not below:
@@ -59,6 +66,12 @@ class PlainWriter(Writer):
             return self.exponential(exponent)
         if exponent is sp.S.Half and not isinstance(base, Terms):
             return self.square_root(base)
+        if isinstance(base, sp.Symbol) and base.name == "e":
+            # Until e has stood alone, a power of it would be read as an exponential.
+            is_clear = exponent == 1 or (self._has_shown_e and exponent.is_Integer)
+            self._has_shown_e = True
+            if not is_clear:
+                return "(e)" + self.raised(exponent)
         return self.base(power) + ("" if exponent == 1 else self.raised(exponent))
 
     def exponential(self, exponent: sp.Expr) -> str:
@@ -99,8 +112,8 @@ class PlainWriter(Writer):
         if isinstance(expr, sp.CRootOf):
             return f"RootOf({self.polynomial(expr.poly)}, {expr.index})"
         if isinstance(expr, sp.Sum | sp.Product):
-            text = self._side(expr.function)
-            for index, low, high in (map(self._side, limit) for limit in expr.limits):
+            text = self.side(expr.function)
+            for index, low, high in (map(self.side, limit) for limit in expr.limits):
                 text = f"{self.operators[isinstance(expr, sp.Product)]}({text} for {index} from {low} to {high})"
             return text
         if isinstance(expr, sp.Piecewise):
@@ -114,7 +127,7 @@ class PlainWriter(Writer):
     def _call(self, expr: sp.Expr) -> str:
         outer = self._inside_angle
         self._inside_angle = outer or isinstance(expr, sp.sin | sp.cos | sp.tan)
-        arguments = ", ".join(map(self._side, expr.args))
+        arguments = ", ".join(map(self.side, expr.args))
         self._inside_angle = outer
         name = type(expr).__name__
         return f"{_FUNCTION_NAMES.get(name, visible(name))}({arguments})"
@@ -134,7 +147,7 @@ class PlainWriter(Writer):
     def cases(self, cases: Sequence[Any], word: str) -> str:
         """``a if p < 1; b otherwise``."""
         return "; ".join(
-            f"{self._side(value)} " + ("otherwise" if condition is sp.true else f"{word} {self.write(condition)}")
+            f"{self.side(value)} " + ("otherwise" if condition is sp.true else f"{word} {self.write(condition)}")
             for value, condition in cases
         )
 
@@ -190,7 +203,7 @@ class UnicodeWriter(PlainWriter):
 
     def _call(self, expr: sp.Expr) -> str:
         if isinstance(expr, sp.Abs) and not any(isinstance(part, sp.Abs) for part in parts_of(expr.args)):
-            return f"|{self._side(expr.args[0])}|"
+            return f"|{self.side(expr.args[0])}|"
         return super()._call(expr)
 
 

@@ -16,7 +16,7 @@ _FLIPPED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _ROOT_NAMES = ("lambda", "z", "zeta", "x")
 
 
-def parts_of(expressions: Iterable[Any]) -> Iterator[sp.Basic]:
+def parts_of(expressions: Iterable[Any], stop_at: tuple[type, ...] = ()) -> Iterator[sp.Basic]:
     """Each distinct part of some expressions, once. SymPy's own walks visit a shared part every time."""
     pending, seen = [expr for expr in expressions if isinstance(expr, sp.Basic)], set()
     while pending:
@@ -24,8 +24,10 @@ def parts_of(expressions: Iterable[Any]) -> Iterator[sp.Basic]:
         if not part.is_Rational and id(part) not in seen:
             seen.add(id(part))
             yield part
+            if (not part._args and not isinstance(part, sp.RootSum)) or isinstance(part, stop_at):
+                continue
             if isinstance(part, sp.RootSum):
-                pending += [*part.poly.free_symbols, part.fun.expr]
+                pending += [*part.poly.free_symbols_in_domain, part.fun.expr]
             elif not isinstance(part, sp.CRootOf):
                 pending += part.args
 
@@ -56,7 +58,7 @@ class Writer(ABC):
         symbols: Iterable[sp.Symbol],
         *,
         gather: bool = True,
-        polynomials: Mapping[sp.PurePoly, sp.Symbol] | None = None,
+        polynomials: Mapping[sp.Poly, sp.Symbol] | None = None,
     ) -> None:
         self.symbols = set(symbols)
         self.root = root_symbol(self.symbols)
@@ -71,13 +73,17 @@ class Writer(ABC):
             return self._relation(value)
         if isinstance(value, BooleanFunction | BooleanAtom):
             return self._condition(value)
-        if isinstance(value, sp.PurePoly):
+        if isinstance(value, sp.Poly):
             return self.polynomial(value)
         if isinstance(value, sp.Piecewise):
             return self.cases(value.args, "if")
         if not isinstance(value, sp.Expr) or not value.is_commutative:
             return self.foreign(value)
         return self.term(self._arranger.term(value))
+
+    def stepwise(self, values: Sequence[sp.Basic], steps: Sequence[sp.Basic]) -> str:
+        """One value, or with ``steps`` a value for each of those conditions on the time."""
+        return self.cases(list(zip(values, steps)), "for") if steps else self.write(values[0])
 
     def term(self, term: Term) -> str:
         """A term on its own."""
@@ -127,7 +133,7 @@ class Writer(ABC):
         name = typed_name(symbol.name)
         return name if name and self._spellings[name] <= 1 else None
 
-    def polynomial(self, polynomial: sp.PurePoly) -> str:
+    def polynomial(self, polynomial: sp.Poly) -> str:
         """A polynomial in the letter for roots, from its highest power down."""
         terms = []
         for (degree,), coefficient in polynomial.terms():
@@ -144,9 +150,10 @@ class Writer(ABC):
         left, sign, right = relation.lhs, relation.rel_op, relation.rhs
         if left.is_Number and not right.is_number:
             left, sign, right = right, _FLIPPED[sign], left
-        return f"{self._side(left)} {self.comparisons[sign]} {self._side(right)}"
+        return f"{self.side(left)} {self.comparisons[sign]} {self.side(right)}"
 
-    def _side(self, value: sp.Basic) -> str:
+    def side(self, value: sp.Basic) -> str:
+        """A value that stands beside others, so that its cases need brackets."""
         return self.leaf(value) if isinstance(value, sp.Piecewise) else self.write(value)
 
     def _condition(self, condition: sp.Basic) -> str:
@@ -161,12 +168,16 @@ class Writer(ABC):
             for lower, upper in _intervals(parts):
                 parts = [part for part in parts if part is not lower and part is not upper]
                 signs = [self.comparisons["<" if part.rel_op in "<>" else "<="] for part in (lower, upper)]
-                low, middle, high = map(self._side, (lower.lts, lower.gts, upper.gts))
+                low, middle, high = map(self.side, (lower.lts, lower.gts, upper.gts))
                 pieces.append((_rank(lower.gts), f"{low} {signs[0]} {middle} {signs[1]} {high}"))
         for part in parts:
             text = self.write(part)
             pieces.append((_rank(part), self.bracketed(text) if isinstance(part, sp.And | sp.Or) else text))
         return self.joined([text for _, text in sorted(pieces)], "and" if isinstance(condition, sp.And) else "or")
+
+    @abstractmethod
+    def label(self, label: object) -> str:
+        """A state, as text. None is no label."""
 
     @abstractmethod
     def magnitude(self, term: Term) -> str:

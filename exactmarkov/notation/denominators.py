@@ -1,0 +1,69 @@
+"""The denominator that the entries of a table share, taken out so that it is written once."""
+
+from collections import Counter
+from collections.abc import Sequence
+from math import lcm
+
+import sympy as sp
+
+_LONG_NUMBER = 10**20
+
+
+def taken_out(entries: Sequence[sp.Expr]) -> tuple[sp.Expr, list[sp.Expr]] | None:
+    """A divisor Z and each entry times Z, if every entry that is not zero has most of Z below its bar."""
+    present = [entry for entry in entries if entry is not sp.S.Zero]
+    if len(present) < 2:
+        return None
+    if all(entry.is_Rational for entry in present):
+        return _of_numbers(entries) if len(present) > 2 and all(entry.q > _LONG_NUMBER for entry in present) else None
+    terms = [term for entry in present for term in sp.Add.make_args(entry)]
+    below = [sums_below(term) for term in terms]
+    shared, longest = below[0], max(below, key=Counter.total)
+    for sums in below:
+        shared = shared & sums
+    if not shared:
+        return None
+    chosen, number = shared, 1
+    if len(terms) == len(present) and all(sums <= longest for sums in below):
+        numbers = {term.as_coeff_Mul(rational=True)[0].q for term in terms}
+        number = lcm(*numbers) if lcm(*numbers) in numbers else 1
+        chosen = longest if 2 * below.count(longest) >= len(below) else shared
+    divisor = product(sp.Integer(number), *(base**power for base, power in chosen.items()))
+    return divisor, [sp.Add(*(_times(term, number, chosen) for term in sp.Add.make_args(e))) for e in entries]
+
+
+def _of_numbers(entries: Sequence[sp.Rational]) -> tuple[sp.Expr, list[sp.Expr]] | None:
+    denominators = {entry.q for entry in entries if entry.p}
+    common, most_bits = max(denominators), 1.5 * min(denominators).bit_length()
+    for denominator in denominators:
+        if (common := lcm(common, denominator)).bit_length() > most_bits:
+            return None
+    scales = {denominator: common // denominator for denominator in denominators}
+    return sp.Integer(common), [sp.Integer(entry.p * scales[entry.q]) if entry.p else entry for entry in entries]
+
+
+def sums_below(term: sp.Expr) -> Counter[sp.Expr]:
+    """The sums with symbols that a term divides by, each with its power."""
+    powers = (factor.args for factor in sp.Mul.make_args(term) if factor.is_Pow and factor.exp.is_Integer)
+    return Counter({base: -power.p for base, power in powers if base.is_Add and power.p < 0 and not base.is_number})
+
+
+def _times(term: sp.Expr, number: int, sums: Counter[sp.Expr]) -> sp.Expr:
+    if term is sp.S.Zero:
+        return term
+    weight, factors = term.as_coeff_mul(rational=True)
+    powers = dict(sums)
+    others = []
+    for factor in factors:
+        base, power = factor.args if factor.is_Pow else (factor, sp.S.One)
+        if base in powers and power.is_Integer:
+            powers[base] += power.p
+        else:
+            others.append(factor)
+    raised = (base if power == 1 else sp.Pow(base, power, evaluate=False) for base, power in powers.items() if power)
+    return product(weight * number, *others, *raised)
+
+
+def product(*factors: sp.Expr) -> sp.Expr:
+    """A product as it stands: SymPy would multiply a number into a sum."""
+    return sp.Mul._from_args([factor for factor in factors if factor is not sp.S.One], is_commutative=True)

@@ -1,0 +1,74 @@
+"""Measuring LaTeX, and setting it in lines and rows."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+LINE_WIDTH = 60
+"""About how many digits fit on a line of an article, with room for a left side."""
+
+_TOKEN = re.compile(r"\\(?:begin|end)\{\w+\}(?:\[t\])?|\\\\(?:\[\w+\])?|\\[A-Za-z]+|\\.|[0-9]+|\S")
+_WIDTHS = {
+    **dict.fromkeys(["+", "-", "=", "<", ">", r"\leq", r"\geq", r"\neq", r"\times", r"\quad"], 2.4),
+    **dict.fromkeys([r"\cos", r"\sin", r"\tan", r"\log", r"\max", r"\min", r"\sum", r"\prod"], 3.2),
+    **dict.fromkeys([r"\left", r"\right", r"\text", r"\mathit", r"\mathrm", r"\operatorname", r"\displaystyle"], 0),
+    r"\arccos": 6,
+    r"\sqrt": 2,
+    "&": 0,
+    "(": 0.9,
+    ")": 0.9,
+}
+TALL = re.compile(r"\\(?:frac|binom|sum|prod|begin|left)(?![a-z])")
+
+
+def width_of(latex: str) -> float:
+    """About how many digits wide some LaTeX is."""
+    # Each open group holds its width so far, its widest finished row, its scale, and whether it is a numerator.
+    groups: list[list[Any]] = [[0.0, 0.0, 1.0, False]]
+    previous, numerator = "", None
+    for token in _TOKEN.findall(latex):
+        if token == "{" or token.startswith(r"\begin"):
+            groups.append([0.0, numerator or 0.0, 0.8 if previous in ("^", "_") else 1.0, previous == r"\frac"])
+        elif (token == "}" or token.startswith(r"\end")) and len(groups) > 1:
+            row, widest, scale, is_numerator = groups.pop()
+            previous, numerator = token, max(row, widest) if is_numerator else None
+            groups[-1][0] += 0 if is_numerator else max(row, widest) * scale
+            continue
+        elif token.startswith("\\\\"):
+            groups[-1][:2] = 0.0, max(groups[-1][:2])
+        elif token not in "^_":
+            groups[-1][0] += len(token) if token.isdecimal() else _WIDTHS.get(token, 1.1)
+        previous, numerator = token, None
+    return float(max(groups[0][:2]))
+
+
+def packed(pieces: Iterable[str], width: float) -> list[str]:
+    """As many pieces on each line as fit."""
+    lines: list[list[str]] = []
+    used = 0.0
+    for piece in pieces:
+        size = width_of(piece)
+        if not lines or used + size > width:
+            lines.append([])
+            used = 0
+        lines[-1].append(piece)
+        used += size
+    return [" ".join(line) for line in lines]
+
+
+def stacked(lines: Sequence[str], position: str = "", gap: str = "") -> str:
+    """Lines set flush left, as one piece of mathematics."""
+    if len(lines) == 1:
+        return lines[0]
+    body = (rf" \\[{gap}]" + "\n" if gap else " \\\\\n").join(f"&{line}" for line in lines)
+    return f"\\begin{{aligned}}{position}\n{body}\n\\end{{aligned}}"
+
+
+def table_rows(rows: Sequence[Sequence[str]], *, below_rule: bool = False) -> str:
+    """The body of an array, with full-size fractions and room for them."""
+    cells = [[rf"\displaystyle {cell}" if TALL.search(cell) else cell for cell in row] for row in rows]
+    is_tall = any(cell.startswith(r"\displaystyle") for row in cells for cell in row)
+    strut = r"\rule{0pt}{4ex}" if is_tall else r"\rule{0pt}{2.5ex}"
+    # After \\, a square bracket or a star would be taken for an option.
+    lines = (re.sub(r"^(?=[[*])", "{}", " & ".join(row)) for row in cells)
+    return strut * below_rule + (" \\\\[2.5ex]\n" if is_tall else " \\\\\n").join(lines)

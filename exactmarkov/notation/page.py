@@ -1,0 +1,134 @@
+"""What setting a result as text and as LaTeX have in common: telling its shape, and making its formulas ready."""
+
+import numbers
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from math import log10
+from typing import Any, ClassVar
+
+import mpmath
+import sympy as sp
+
+from exactmarkov.algebra.numerics import bits_for
+from exactmarkov.notation.presentation import Presentation, presented
+from exactmarkov.notation.shapes import Grid, Prose, rounded
+
+_MOST_ENTRIES_PREVIEWED = 10_000
+_CORNER = 10
+
+
+class Page(ABC):
+    """``abbreviate`` says whether to make up names. By default only tables and long formulas get them.
+
+    A ``preview`` shows only the corner of a very large table.
+    """
+
+    always_names_polynomials: ClassVar[bool]
+
+    def __init__(self, where: Any = None, *, abbreviate: bool | None = None, preview: bool = False) -> None:
+        self._where, self._abbreviate, self._preview = where, abbreviate, preview
+
+    def write(self, value: Any) -> str:
+        """A result, a formula, or a collection of them."""
+        shape = value.display() if hasattr(value, "display") else _as_shape(value)
+        if isinstance(shape, Grid):
+            return self._grid(shape, value)
+        if isinstance(shape, Prose):
+            return self.prose([self._ready([p], names=False) if _is_formula(p) else str(p) for p in shape.pieces])
+        if isinstance(shape, sp.Basic):
+            return self._formula(shape)
+        if isinstance(shape, list | tuple):
+            return self.parts([part if _is_named(part) else ("", part) for part in shape])
+        return self.prose([str(shape)])
+
+    def _ready(self, entries: Sequence[Any], conditions: Any = sp.true, *, names: bool, source: Any = None) -> Any:
+        polynomials = names if len(entries) > 1 else self.always_names_polynomials
+        entries = [entry if isinstance(entry, sp.Basic) else as_mathematics(entry) for entry in entries]
+        return presented(entries, conditions, self._where, names=names, polynomials=polynomials, source=source)
+
+    def _formula(self, expr: sp.Basic) -> str:
+        if self._abbreviate is None:
+            whole = self._ready([expr], names=False)
+            named = self._ready([expr], names=True)
+            return self.formula(named if named.definitions and self._is_long(whole) else whole)
+        return self.formula(self._ready([expr], names=self._abbreviate))
+
+    def _grid(self, grid: Grid, source: Any) -> str:
+        if self._preview and len(grid.rows) * grid.width > _MOST_ENTRIES_PREVIEWED:
+            grid = grid.corner(_CORNER)
+        # A chain is shown as it was given.
+        names = self._abbreviate is not False and not hasattr(source, "parameters")
+        entries = [cell for row in grid.cells() for cell in row]
+        return self.table(grid, self._ready(entries, grid.conditions, names=names, source=source))
+
+    @staticmethod
+    def _is_long(shown: Presentation) -> bool:
+        """Whether a formula would not fit on a line: it has many symbols and numbers."""
+        pending, leaves = list(shown.entries), 0
+        while pending and leaves <= 30:
+            part = pending.pop()
+            leaves += not part.args and part is not sp.S.NegativeOne
+            pending += part.args
+        return leaves > 30
+
+    @abstractmethod
+    def formula(self, shown: Presentation) -> str:
+        """One formula with its definitions."""
+
+    @abstractmethod
+    def table(self, grid: Grid, shown: Presentation) -> str:
+        """A table, whose entries are those of ``shown``."""
+
+    @abstractmethod
+    def prose(self, pieces: Sequence[str | Presentation]) -> str:
+        """Words and formulas."""
+
+    @abstractmethod
+    def parts(self, parts: Sequence[tuple[str, Any]]) -> str:
+        """Values, one below another, each under its name if it has one."""
+
+
+def _is_formula(value: Any) -> bool:
+    return isinstance(as_mathematics(value), sp.Basic)
+
+
+def _is_named(part: Any) -> bool:
+    return isinstance(part, tuple) and len(part) == 2 and isinstance(part[0], str)
+
+
+def as_mathematics(value: Any) -> Any:
+    """A number of Python, NumPy or mpmath as the SymPy number that prints the same. Anything else stays as it is."""
+    if isinstance(value, bool | sp.Basic):
+        return value
+    if isinstance(value, numbers.Rational):
+        return sp.Rational.from_coprime_ints(int(value.numerator), int(value.denominator))
+    if hasattr(value, "_mpf_") or hasattr(value, "_mpc_"):
+        return rounded(value, max(_digits_held(value), mpmath.mp.dps))
+    if isinstance(value, numbers.Real | Decimal):
+        return sp.Float(str(value), "") if sp.Float(float(value)).is_finite else sp.S(float(value))
+    return value
+
+
+def _digits_held(number: Any) -> int:
+    """The ``digits`` that an mpmath number was computed to, from the length of its mantissa."""
+    bits = max(part[3] for part in getattr(number, "_mpc_", None) or [number._mpf_])
+    return 1 + round((int(bits) - bits_for(1)) * log10(2))
+
+
+def is_scalar(value: Any) -> bool:
+    """Whether a value is a number or a formula."""
+    return isinstance(as_mathematics(value), sp.Expr) and not isinstance(value, sp.MatrixBase)
+
+
+def _as_shape(value: Any) -> Any:
+    if isinstance(value, sp.MatrixBase):
+        return Grid(range(value.rows), range(value.cols), lambda i, j: value[i, j])
+    if isinstance(value, Mapping):
+        values = list(value.values())
+        if values and all(map(is_scalar, values)):
+            return Grid(list(value), None, lambda i, _: values[i])
+        return [(str(key), part) for key, part in value.items()]
+    if isinstance(value, list | tuple) and value and all(map(is_scalar, value)):
+        return Grid([None] * len(value), None, lambda i, _: value[i])
+    return as_mathematics(value)
