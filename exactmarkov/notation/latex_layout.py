@@ -70,5 +70,5 @@ def table_rows(rows: Sequence[Sequence[str]], *, below_rule: bool = False) -> st
     is_tall = any(cell.startswith(r"\displaystyle") for row in cells for cell in row)
     strut = r"\rule{0pt}{4ex}" if is_tall else r"\rule{0pt}{2.5ex}"
     # After \\, a square bracket or a star would be taken for an option.
-    lines = (re.sub(r"^(?=[[*])", "{}", " & ".join(row)) for row in cells)
+    lines = (re.sub(r"^(?=[*\[])", "{}", " & ".join(row)) for row in cells)
     return strut * below_rule + (" \\\\[2.5ex]\n" if is_tall else " \\\\\n").join(lines)
