@@ -28,8 +28,8 @@ def read_formula(text: str, symbols: Iterable[sp.Symbol] = ()) -> Any:
     A name means the symbol of that name among ``symbols``, or else a symbol with no assumptions. Unlike an entry of
     a chain, the value may be infinite or complex. The text is never run as code.
 
-    >>> read_formula("δⁿ/2, where δ = p₁ - p₀")
-    (-p0 + p1)**n/2
+    >>> read_formula("δⁿ/2, where δ = p₀ + p₁")
+    (p0 + p1)**n/2
     """
     if not isinstance(text, str):
         raise InputError(f"{quoted(repr(text))} is not text. Give a formula in quotes, such as '2p(1-p)'.")
