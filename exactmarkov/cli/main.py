@@ -10,7 +10,10 @@ from typing import Any
 from exactmarkov.cli import analyses
 from exactmarkov.errors import ExactMarkovError, InputError
 
-OTHER_COMMANDS: dict[str, str] = {}
+OTHER_COMMANDS: dict[str, str] = {
+    **dict.fromkeys(["tikz", "dot", "report", "playground"], "documents"),
+    **dict.fromkeys(["plot-diagram", "plot-convergence", "plot-running-share"], "documents"),
+}
 """Commands that are not analyses, each with its module in this package.
 
 Such a module has ``run(name, arguments) -> int`` and ``SUMMARIES``, one line of help for each of its commands.

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from exactmarkov import limits
 from exactmarkov.core.chain import Chain
 from exactmarkov.core.states import State, named
 from exactmarkov.documents.diagrams.arrows import Link, arrow_labels
@@ -34,6 +35,9 @@ def diagram(
     digits: int | None = None,
 ) -> Diagram:
     """Lay out a chain's state diagram, with room for its text as LaTeX sets it at 10 points."""
+    remedy = "Use dot, and let Graphviz draw it."
+    limits.check_answer("drawn_states", len(chain.states), f"A diagram of {len(chain.states):,} states", remedy)
+    limits.check_answer("drawn_arrows", len(widths), f"A diagram of {len(widths):,} arrows", remedy)
     labels = arrow_labels(chain, where, digits)
     sizes = {label: extent(to_latex(label)) for label in set(labels.values())}
     names = [extent(label_latex(state)) for state in chain.states]

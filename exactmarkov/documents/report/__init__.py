@@ -1,0 +1,1 @@
+"""A complete LaTeX document about a chain."""

@@ -1,0 +1,165 @@
+"""What a report says, section by section."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import sympy as sp
+
+from exactmarkov import limits
+from exactmarkov.analysis.absorbing import absorption
+from exactmarkov.analysis.classification import (
+    classes,
+    has_unique_stationary,
+    is_absorbing,
+    is_aperiodic,
+    is_ergodic,
+    is_irreducible,
+)
+from exactmarkov.analysis.fundamental import fundamental_matrix, kemeny_constant, passage_times
+from exactmarkov.analysis.long_run import stationary, stationary_distributions
+from exactmarkov.analysis.passage import hitting_time, return_time
+from exactmarkov.core.chain import Chain, as_chain
+from exactmarkov.core.results import Matrix, Vector
+from exactmarkov.core.states import State
+from exactmarkov.documents.diagrams.arrows import Widths, transitions
+from exactmarkov.documents.diagrams.tikz import tikz
+from exactmarkov.documents.report.setting import PREAMBLE, Setter
+from exactmarkov.documents.typesetting import document
+from exactmarkov.notation.display import Prose
+from exactmarkov.notation.escapes import text_latex
+
+_MOST_ARROWS = 90
+_MOST_STATES_PAIRED = 16
+
+
+def report(
+    chain: Any,
+    *,
+    title: str = "A Markov chain",
+    reward: Any = None,
+    widths: Widths = False,
+    positions: Mapping[State, Any] | None = None,
+    where: Any = None,
+    digits: int | None = None,
+) -> str:
+    r"""A complete LaTeX document: matrix, diagram, classes, verdicts, π, convergence, variance and passage times.
+
+    Parts that do not apply are left out. ``reward`` is what the variance is of, by default the visits to the first
+    recurrent state. The other options are those of ``tikz``. The first line names the engine that compiles it.
+
+    >>> report("1-p, p; q, 1-q").splitlines()[:2]
+    ['% !TeX program = pdflatex', '\\documentclass[a4paper]{article}']
+    """
+    chain = as_chain(chain)
+    size = len(chain.states)
+    limits.check_answer("drawn_states", size, f"A report on {size:,} states", "Use analyze for an overview.")
+    setter = Setter(where, digits)
+    sections = {
+        "The chain": [*_matrix(chain, setter), *_diagram(chain, widths, positions, where, digits)],
+        "Classes and verdicts": [_classes(chain), _verdicts(chain, setter)],
+        "Stationary distribution": _stationary(chain, setter),
+        "Passage times": _passage(chain, setter) if size > 1 and len(chain.structure.classes) == 1 else (),
+        "Absorption": _absorption(chain, setter) if chain.structure.transient else (),
+    }
+    body = [rf"\begin{{center}}\LARGE {text_latex(title)}\end{{center}}"]
+    for name, parts in sections.items():
+        if paragraphs := list(filter(None, parts)):
+            body += [rf"\section{{{name}}}", *paragraphs]
+    return document("\n\n".join(paragraph.strip() for paragraph in body), PREAMBLE)
+
+
+def _matrix(chain: Chain, setter: Setter) -> Iterator[str]:
+    size = len(chain.states)
+    opening = f"The chain has {size} state{'s' * (size > 1)}."
+    if chain.continuous:
+        yield setter.result(f"{opening} It runs in continuous time, and its generator is", "Q", lambda: chain)
+    else:
+        yield setter.result(f"{opening} With a row for each state left, its transition matrix is", "P", lambda: chain)
+    if chain.domain is not sp.true:
+        yield setter.prose(Prose(["Unless more is said, everything below holds for ", chain.domain, "."]))
+    if definitions := setter.definitions(chain.parameters):
+        yield f"We write {definitions}."
+
+
+def _diagram(chain: Chain, widths: Widths, positions: Any, where: Any, digits: int | None) -> Iterator[str]:
+    if len(transitions(chain)) > _MOST_ARROWS:
+        yield "The state diagram has too many arrows for a page."
+    else:
+        picture = tikz(chain, widths=widths, positions=positions, where=where, digits=digits)
+        yield f"\\begin{{center}}\\fit{{%\n{picture}}}\n\\end{{center}}"
+
+
+def _names(states: Any) -> str:
+    return ", ".join(map(text_latex, states))
+
+
+def _listing(items: list[tuple[str, str]]) -> str:
+    lines = (rf"\item \textbf{{{name}}} {text}" for name, text in items)
+    return "\n".join([r"\begin{itemize}\setlength\itemsep{0pt}", *lines, r"\end{itemize}"])
+
+
+def _classes(chain: Chain) -> str:
+    items = []
+    for found in classes(chain):
+        kind = "Transient" if not found.closed else "Absorbing" if len(found) == 1 else "Closed"
+        has_period = found.period and not chain.continuous and kind != "Absorbing"
+        items.append((kind + (f", period {found.period}:" if has_period else ":"), rf"\{{{_names(found)}\}}"))
+    count = "is one communicating class" if len(items) == 1 else f"are {len(items)} communicating classes"
+    return f"There {count}.\n{_listing(items)}"
+
+
+def _verdicts(chain: Chain, setter: Setter) -> str:
+    questions = {
+        "Irreducible?": is_irreducible,
+        "Aperiodic?": is_aperiodic,
+        "Ergodic?": is_ergodic,
+        "Absorbing?": is_absorbing,
+        "One stationary distribution?": has_unique_stationary,
+    }
+    lines = (rf"\textbf{{{name}}} {setter.prose(ask(chain).display())}" for name, ask in questions.items())
+    return "\n\n".join(lines)
+
+
+def _stationary(chain: Chain, setter: Setter) -> Iterator[str]:
+    equation = r"$\pi Q = 0$" if chain.continuous else r"$\pi P = \pi$"
+    if len(chain.structure.closed) == 1:
+        yield setter.result(f"The one distribution with {equation} is", r"\pi", lambda: stationary(chain))
+        return
+    yield f"The distributions with {equation} are the mixtures of one for each closed class."
+    for found, pi in zip((c for c in classes(chain) if c.closed), stationary_distributions(chain)):
+        if len(found) == 1:
+            yield rf"On \{{{_names(found)}\}} it puts all the mass on that state."
+        else:
+            yield setter.result(rf"On \{{{_names(found)}\}} it is", r"\pi", lambda: _on(found.states, pi))  # noqa: B023
+
+
+def _on(states: Any, vector: Vector) -> Vector:
+    return Vector(states, [vector[state] for state in states], vector.origin, vector.provided)
+
+
+def _untitled(matrix: Matrix | Vector) -> Matrix | Vector:
+    matrix.title = ""
+    return matrix
+
+
+def _passage(chain: Chain, setter: Setter) -> Iterator[str]:
+    yield setter.result("The mean time to return to each state is", "", lambda: return_time(chain))
+    if len(chain.states) <= _MOST_STATES_PAIRED:
+        words = "The mean time $m_{ij}$ to pass from one state (row) to another (column) is"
+        yield setter.result(words, "M", lambda: passage_times(chain))
+    words = r"Kemeny's constant $\sum_j \pi_j m_{ij}$, the same from every start, is"
+    yield setter.result(words, "K", lambda: kemeny_constant(chain))
+
+
+def _absorption(chain: Chain, setter: Setter) -> Iterator[str]:
+    transient = [chain.states[i] for i in chain.structure.transient]
+    recurrent = set(chain.states).difference(transient)
+    if len(chain.structure.closed) > 1:
+        words = "From each transient state (row), the probability of ending in each closed class (column) is"
+        yield setter.result(words, "B", lambda: _untitled(absorption(chain)))
+    words = "From each transient state, the mean time to reach a closed class is"
+    yield setter.result(words, "", lambda: _on(transient, hitting_time(chain, recurrent)))
+    if len(transient) <= _MOST_STATES_PAIRED:
+        visits = "time spent in" if chain.continuous else "number of visits to"
+        words = f"The fundamental matrix, which holds the mean {visits} each transient state (column), is"
+        yield setter.result(words, "N", lambda: _untitled(fundamental_matrix(chain)))
