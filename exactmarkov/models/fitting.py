@@ -113,10 +113,8 @@ def from_counts(
 def _cells(counts: Any, states: Iterable[State] | None) -> tuple[Sequence[State], dict[Gram, Any]]:
     if hasattr(counts, "to_frame"):
         counts = counts.to_dict()
-    if hasattr(counts, "columns") and set(counts.index) & set(counts.columns):
-        # A cross-tabulation has no row for a state seen only at the end, and no column for one seen only at the start.
-        if set(counts.index) != set(counts.columns) and counts.index.is_unique and counts.columns.is_unique:
-            counts = counts.to_dict("index")
+    elif hasattr(counts, "columns") and _is_cross_tabulation(counts):
+        counts = counts.to_dict("index")
     if not (isinstance(counts, Mapping) and counts and not isinstance(next(iter(counts.values())), Mapping)):
         table = table_of(counts, states)
         return table.states.labels, {(i, j): cell for i, row in enumerate(table.rows) for j, cell in row.items()}
@@ -129,6 +127,12 @@ def _cells(counts: Any, states: Iterable[State] | None) -> tuple[Sequence[State]
             )
     index = state_index(dict.fromkeys(itertools.chain(*counts)) if states is None else states)
     return index.labels, {tuple(map(index.position, run)): cell for run, cell in counts.items()}
+
+
+def _is_cross_tabulation(frame: Any) -> bool:
+    """Such a table has no row for a state seen only at the end, and no column for one seen only at the start."""
+    rows, columns = set(frame.index), set(frame.columns)
+    return rows != columns and not rows.isdisjoint(columns) and (len(rows), len(columns)) == frame.shape
 
 
 def _rates(index: StateIndex, counts: Mapping[Gram, Any], times: Mapping[State, Any], values: Values) -> Chain:

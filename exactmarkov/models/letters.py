@@ -41,7 +41,7 @@ def classify(text: str, alphabet: str | Mapping[State, str] | None = None) -> Le
     """The letters of a text as vowels "V" and consonants "C", or in classes of your own. All else is dropped.
 
     ``alphabet`` is ``"russian"``, ``"english"``, or a mapping from each class to its letters. By default it is
-    whichever of the two holds most of the text's letters. An accented letter that is not listed counts as the plain one.
+    whichever of the two holds most of the text's letters. An accented letter that is not listed counts as plain.
 
     >>> found = classify("Мой дядя, съешь!")
     >>> found.letters, "".join(found.classes)

@@ -138,6 +138,8 @@ def _continuous(
     for state, row, rate in zip(chain.states, rows, exits):
         if row and not 1e-290 < rate < 1e290:
             raise InputError(f"The rates out of {named(state)} do not fit in floats. Rescale time.")
+    if horizon < math.inf:  # Even the slowest state makes about this many jumps.
+        _check_length(count * min(most, horizon * exits.min()))
     jumps = [row or {i: 1.0} for i, row in enumerate(rows)]
     sampler = Sampler([*jumps, *_floats([start])], None, int(min(count * most, 1 << 18)), random)
     means = np.divide(1, exits, out=np.full_like(exits, np.inf), where=exits > 0)
