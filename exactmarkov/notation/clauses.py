@@ -28,6 +28,17 @@ class ClauseInterpreter(Interpreter):
         self._definitions: dict[str, Any] = {}
         self._defined: dict[str, tuple[sp.Expr, int, int] | None] = {}
         self._repeated = 0
+        # Asked for the sign of a sum with no symbols, SymPy adds it up, however long it is.
+        self._stand_ins: dict[sp.Expr, sp.Symbol] = {}
+
+    def whole(self, tree: Any) -> Any:
+        """The value of a whole text."""
+        value = self.value(tree)
+        for total, symbol in reversed(self._stand_ins.items()):
+            with sp.evaluate(False):
+                put_back = [part.xreplace({symbol: total}) for part in (value if isinstance(value, list) else [value])]
+            value = put_back if isinstance(value, list) else put_back[0]
+        return value
 
     def _conditions(self, node: Any) -> list[Boolean]:
         if not isinstance(value := self.value(node), list):
@@ -73,7 +84,8 @@ class ClauseInterpreter(Interpreter):
         ends = self._quantity(low), self._quantity(high)
         self._finite = finite
         kind = sp.Sum if operator.startswith(("sum", "∑")) else sp.Product
-        return kind(self._operand(body), (self._variable(index), *ends))
+        total = kind(self._operand(body), (self._variable(index), *ends))
+        return total if total.free_symbols else self._stand_ins.setdefault(total, sp.Dummy())
 
     def _over_roots(self, operator: str, body: Any, index: Any, polynomial: Any) -> sp.Expr:
         if not operator.startswith(("sum", "∑")):
@@ -104,7 +116,9 @@ class ClauseInterpreter(Interpreter):
         if polynomial is None or not all(c.is_Rational for c in polynomial.coeffs()):
             raise InputError(f"In {self._shown}, RootOf needs a polynomial in one letter with rational coefficients.")
         if not (index.is_Integer and 0 <= index < polynomial.degree()):
-            raise InputError(f"In {self._shown}, RootOf needs the number of a root, from 0 to {polynomial.degree() - 1}.")
+            raise InputError(
+                f"In {self._shown}, RootOf needs the number of a root, from 0 to {polynomial.degree() - 1}."
+            )
         self._guard.digits(polynomial.degree() ** 2 * (10 + digits_in(expr)))  # SymPy isolates the roots.
         return sp.CRootOf(polynomial, index)
 

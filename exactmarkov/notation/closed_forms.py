@@ -84,7 +84,7 @@ def split_early(expressions: Sequence[sp.Basic]) -> tuple[sp.Symbol, list[sp.Exp
         return None
     time, count = found
     parts = list(parts_of(expressions))
-    if any(isinstance(part, sp.Sum | sp.Product | sp.Piecewise) or _is_slow_root_sum(part) for part in parts):
+    if any(map(_resists_substitution, parts)):
         return None
     with suppress(ExactMarkovError, ZeroDivisionError):
         early = [[value_at(expr, {time: sp.Integer(step)}) for expr in expressions] for step in range(count)]
@@ -99,16 +99,34 @@ def joined_early(cases: Sequence[tuple[sp.Expr, sp.Basic]]) -> sp.Expr | None:
     if not (isinstance(later, sp.Ge) and later.lhs.is_Symbol and later.rhs == len(firsts) <= _MOST_EARLY_STEPS):
         return None
     time = later.lhs
+    parts = list(parts_of(value for value, _ in cases))
+    if any(map(_resists_substitution, parts)):
+        return None
     if any(not isinstance(when, sp.Eq) or when.args != (time, k) for k, (_, when) in enumerate(firsts)):
         return None
+    if any(isinstance(part, sp.Function) and not part.has(time) and part.func is not sp.acos for part in parts):
+        return None
+    if any(value.has(time) for value, _ in firsts) or not all(_grows_slowly(p, time) for p in parts):
+        return None
     with suppress(ExactMarkovError, ZeroDivisionError):
-        gaps = [value_at(value - general, {time: sp.Integer(k)}) for k, (value, _) in enumerate(firsts)]
+        gaps = [lowest_terms(value - value_at(general, {time: sp.Integer(k)})) for k, (value, _) in enumerate(firsts)]
         return sp.Add(general, *(gap * sp.KroneckerDelta(time, k) for k, gap in enumerate(gaps)))
     return None
 
 
-def _is_slow_root_sum(part: sp.Basic) -> bool:
-    return isinstance(part, sp.RootSum) and bool(part.poly.free_symbols_in_domain)
+def _grows_slowly(part: sp.Basic, time: sp.Symbol) -> bool:
+    """Whether a part is of the kind that closed forms have, whose value at an early step is never huge."""
+    if isinstance(part, sp.Add | sp.Mul | sp.Symbol | sp.sin | sp.cos | sp.RootSum) or not part.has(time):
+        return True
+    if not part.is_Pow:
+        return False
+    shift = part.exp - time if part.base != time else part.exp
+    return bool(shift.is_Integer and abs(shift) < 100 and (part.base == time or not part.base.has(time)))
+
+
+def _resists_substitution(part: sp.Basic) -> bool:
+    is_slow_root_sum = isinstance(part, sp.RootSum) and bool(part.poly.free_symbols_in_domain)
+    return is_slow_root_sum or isinstance(part, sp.Sum | sp.Product | sp.Piecewise)
 
 
 def value_at(expr: sp.Expr, values: Mapping[sp.Symbol, sp.Expr]) -> sp.Expr:

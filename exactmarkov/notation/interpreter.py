@@ -19,12 +19,15 @@ if TYPE_CHECKING:
     from exactmarkov.notation.reader import Reader
 
 _FUNCTIONS = {"√": "sqrt", "ln": "log", "abs": "Abs", "min": "Min", "max": "Max"}
-_TWO_ARGUMENTS = {"binomial", "atan2", "uppergamma", "lowergamma", "RisingFactorial"}
-_COUNTING = {"factorial", "binomial", "harmonic", "uppergamma", "lowergamma", "RisingFactorial"}
+_TWO_ARGUMENTS = {"binomial", "atan2", "RisingFactorial"}
+_COUNTING = {"factorial", "binomial", "harmonic", "RisingFactorial"}
 _COMPARING = {"Abs", "Min", "Max", "sign", "floor", "ceiling", "re", "im"}
 _CONSTANTS = {"ℼ": sp.pi, "ⅈ": sp.I, "∞": sp.oo, "oo": sp.oo, "infty": sp.oo}
 # SymPy's time grows quickly with functions inside functions, so each counts as several levels.
-_LEVELS = {"group": 1, "power": 1, "superscript": 1, "percent": 1, "negation": 1, "factorial": 5, "call": 5, "root": 5}
+_LEVELS = {
+    **dict.fromkeys(["group", "power", "superscript", "percent", "negation"], 1),
+    **dict.fromkeys(["factorial", "call", "root", "binomial", "cases", "over_range", "over_roots"], 5),
+}
 _MOST_TERMS_COMPARED = 20
 
 
@@ -215,19 +218,19 @@ class Interpreter:
         return self._bounded_power(value, exponent)
 
     def _applied(self, name: str, *values: sp.Expr) -> sp.Expr:
+        if name in ("Min", "Max"):
+            self._guard.steps(sp.Integer(len(values)))
         if name in ("sqrt", "exp"):
             return self._bounded_power(*((values[0], sp.S.Half) if name == "sqrt" else (sp.E, values[0])))
         is_hard = name in _COMPARING and sum(terms_in(value, 2) for value in values) > _MOST_TERMS_COMPARED
         if name in ("Min", "Max") and all(value.is_Rational for value in values):
             return (min if name == "Min" else max)(values)
         for value in () if is_hard or (name == "Abs" and values[0].is_Rational) else values:
-            (self._guard.count if name in _COUNTING else self._guard.argument)(value)
-        # These turn into sums with one term for each unit of an argument.
-        is_long = name in _COUNTING and name != "factorial" and not (name == "binomial" and values[0].is_Integer)
-        try:
-            value = getattr(sp, name)(*values, evaluate=not (is_hard or (is_long and values[0].is_number)))
-        except (ValueError, TypeError):  # SymPy refuses to order values that are not real.
-            raise self._not_finite() from None
+            guard = self._guard
+            (guard.count if name in _COUNTING else guard.logarithm if name == "log" else guard.argument)(value)
+        if name in ("harmonic", "RisingFactorial") or (name == "binomial" and not values[0].is_Integer):
+            self._guard.steps(values[-1])
+        value = getattr(sp, name)(*values, evaluate=not is_hard)
         if value.has(sp.oo, -sp.oo, sp.zoo, sp.nan):
             raise self._not_finite()
         return value

@@ -31,5 +31,3 @@ def plain_number(text: str) -> sp.Rational | None:
         shift = int(float(exponent or 0)) - len(places)
         numerator, denominator = integer_from(whole + places) * 10 ** max(shift, 0), 10 ** max(-shift, 0)
     return fraction(-numerator if sign == "-" else numerator, denominator)
-
-

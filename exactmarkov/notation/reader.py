@@ -18,6 +18,7 @@ from exactmarkov.notation.matrix_text import split_outside_brackets
 from exactmarkov.notation.names import NOT_NUMBERS, as_product, canonical_name
 from exactmarkov.notation.numerals import PLAIN_NUMBER, plain_number
 from exactmarkov.notation.printer import to_text
+from exactmarkov.notation.writer import parts_of
 
 __all__ = ["Reader", "plain_number", "read_formula"]
 
@@ -36,6 +37,14 @@ def read_formula(text: str, symbols: Iterable[sp.Symbol] = ()) -> Any:
     number = plain_number(text)
     value = number if number is not None else Reader(symbols).value(text, finite=False)
     return as_condition(value) if isinstance(value, list) else value
+
+
+def _may_be_real(expr: sp.Expr) -> bool:
+    parts = set(parts_of([expr], stop_at=(sp.Sum, sp.Product)))
+    if not parts.isdisjoint((sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I)):
+        return False
+    is_open = any(part.is_Symbol or isinstance(part, sp.Sum | sp.Product | sp.Piecewise) for part in parts)
+    return is_open or expr.is_real is not False
 
 
 class Reader:
@@ -106,7 +115,7 @@ class Reader:
             return expr
         if not isinstance(expr, sp.Expr):
             raise InputError(f"{quoted(value)} is a comparison. Give a number or a formula, such as 1/3 or 1-p.")
-        if expr.has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I) or (expr.is_number and expr.is_real is False):
+        if not _may_be_real(expr):
             shown = value if isinstance(value, str) else to_text(expr)
             raise InputError(f"{quoted(shown)} is not a finite real number. Correct it.")
         return expr
@@ -135,9 +144,13 @@ class Reader:
         tree = syntax_tree(text)
         self._learn_tree(tree)
         try:
-            return ClauseInterpreter(self, text, finite=finite).value(tree)
+            return ClauseInterpreter(self, text, finite=finite).whole(tree)
         except RecursionError:
             raise InputLimitError(f"{quoted(text)} is nested more deeply than Python allows. Flatten it.") from None
+        except InputError:
+            raise
+        except (TypeError, ValueError, ArithmeticError, NotImplementedError):  # SymPy's ways to refuse a value.
+            raise InputError(f"{quoted(text)} is not a finite real number. Correct it.") from None
 
     def check_not_a_product(self, name: str) -> None:
         """Refuse a name such as ``pq`` when ``p`` or ``q`` is a name too."""

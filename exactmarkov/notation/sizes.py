@@ -9,7 +9,7 @@ from math import comb, lcm, log10, prod
 import sympy as sp
 
 from exactmarkov import limits
-from exactmarkov.algebra.balls import rational_bounds
+from exactmarkov.algebra.balls import ball
 
 _HUGE = 10**30
 # What SymPy does itself is this much slower than FLINT, so its share of a limit is smaller.
@@ -64,6 +64,8 @@ class Guard:
             numbers = [f.as_base_exp() for f in sp.Mul.make_args(base) if f.as_base_exp()[0].is_Rational]
             order = lcm(*((power * exponent).as_coeff_Add(rational=True)[0].q for _, power in numbers))
             self._root(sum(digits_in(number) for number, _ in numbers), order)
+            if exponent.q > 1 and size > 1:  # The whole part of the power is multiplied out.
+                self.expansion(sp.Pow(base, int(size), evaluate=False))
         if not exponent.is_Integer and (base.is_Pow or isinstance(base, sp.exp)):
             self.expansion(base, per_symbol=2)  # A root of a power needs its real and imaginary parts.
 
@@ -86,6 +88,15 @@ class Guard:
         self.expansion(expr)
         self.digits(digits_in(expr) * _SLOWNESS)
 
+    def logarithm(self, expr: sp.Expr) -> None:
+        """The argument of a logarithm, whose numbers are split into factors like those under a root."""
+        self.argument(expr)
+        self._root(digits_in(expr), 2)
+
+    def steps(self, count: sp.Expr) -> None:
+        """How many factors or terms SymPy will make, one at a time."""
+        limits.check_input("exponent", _size(count) * _SLOWNESS, f"A function in {self._shown} is too long to expand")
+
     def count(self, expr: sp.Expr) -> None:
         """The argument of a factorial or its like."""
         self.argument(expr)
@@ -100,8 +111,11 @@ def _size(expr: sp.Expr) -> float:
     constant = sp.Add(*(term for term in sp.Add.make_args(expr) if term.is_number))
     if constant.is_Rational:
         return _size(constant)
-    bounds = rational_bounds(sp.Abs(constant, evaluate=False))
-    return _size(bounds[1]) if bounds else _HUGE
+    try:
+        size = abs(ball(constant)).upper()
+    except ValueError:  # It has no enclosure.
+        return _HUGE
+    return float(size) if size < _HUGE else _HUGE
 
 
 @lru_cache(maxsize=1024)
@@ -114,7 +128,7 @@ def digits_in(expr: sp.Expr) -> float:
     if expr.is_Pow or isinstance(expr, sp.exp):
         base, exponent = expr.args if expr.is_Pow else (sp.E, expr.exp)
         return digits_in(base) * max(_size(exponent), 0 if base is sp.E else 1)
-    if isinstance(expr, sp.sinh | sp.cosh | sp.erfc | sp.factorial | sp.binomial):
+    if isinstance(expr, sp.sinh | sp.cosh | sp.erfc | sp.factorial | sp.binomial | sp.RisingFactorial):
         return max(map(_size, expr.args)) * (1 + max(map(digits_in, expr.args)))
     is_as_large = expr.is_Mul or isinstance(expr, sp.Abs | sp.Max | sp.Min | sp.floor | sp.ceiling | sp.re | sp.im)
     return sum(map(digits_in, expr.args)) if is_as_large else 0.4343 * (expr is sp.E or expr is sp.pi)
