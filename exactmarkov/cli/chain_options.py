@@ -1,11 +1,11 @@
 """The MATRIX argument, and the options that say how to read it."""
 
+import io
 import os
 import re
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from exactmarkov import limits
@@ -27,6 +27,15 @@ def new_parser(name: str, description: str) -> ArgumentParser:
     group.add_argument("--assume", action="append", metavar="p+q=1", help="a condition on the parameters")
     group.add_argument("--set", action="append", metavar="p=1/3", help="a value for a symbol")
     group.add_argument("--limit", action="append", metavar="NAME=SIZE", help="raise a limit")
+    group = parser.add_argument_group("settling what a file leaves open")
+    group.add_argument("--absorbing", action="append", metavar="A,B", help="states that have no row")
+    group.add_argument("--ignore", action="append", metavar="A,B", help="rows and columns that are not states")
+    group.add_argument("--labels", choices=["both", "columns", "rows", "none"], help="what has labels")
+    group.add_argument("--input-format", choices=["table", "edges", "json", "tra", "drn"], help="what the file holds")
+    group.add_argument("--encoding", metavar="NAME", help="such as cp1251")
+    group.add_argument("--delimiter", metavar="CHARACTER", help="what parts the cells; also tab or space")
+    group.add_argument("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
+    group.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
     return parser
 
 
@@ -52,21 +61,27 @@ def load(options: Namespace) -> tuple[Chain, dict[str, str]]:
 
 
 def _chain(options: Namespace) -> Chain:
-    keywords: dict[str, Any] = {"columns": options.columns, "assume": options.assume}
-    states = None if options.states is None else split_list(options.states)
-    if not options.continuous:
-        return MarkovChain(_text(options.matrix), states, normalize=options.normalize, **keywords)
-    if options.normalize:
+    if options.continuous and options.normalize:
         raise InputError("--normalize is for probabilities. With --continuous, leave the diagonal zero instead.")
-    return ContinuousChain(_text(options.matrix), states, **keywords)
+    states = None if options.states is None else split_list(options.states)
+    common = {"states": states, "columns": options.columns, "assume": options.assume}
+    for_files = {name: getattr(options, name) for name in ("labels", "encoding", "delimiter", "decimal", "sheet")}
+    for_files["format"] = options.input_format
+    for name in "absorbing", "ignore":
+        for_files[name] = [label for text in getattr(options, name) or () for label in split_list(text)]
+    source = _source(options.matrix)
+    if source is None and not any(for_files.values()):
+        if options.continuous:
+            return ContinuousChain(options.matrix, **common)
+        return MarkovChain(options.matrix, normalize=options.normalize, **common)
+    from exactmarkov.formats.reading import read
+
+    source = source or io.StringIO(options.matrix)
+    return read(source, continuous=options.continuous, normalize=options.normalize, **common, **for_files)
 
 
-def _text(matrix: str) -> str:
+def _source(matrix: str) -> Any:
+    """The file or the stream that MATRIX names, or None if it is the matrix itself."""
     if matrix == "-":
-        return sys.stdin.read()
-    if os.path.exists(matrix) or re.fullmatch(r"[^,;\n]*\.[A-Za-z]{2,}", matrix):
-        try:
-            return Path(matrix).read_text(encoding="utf-8-sig")
-        except (OSError, UnicodeError) as error:
-            raise InputError(f'Could not read "{matrix}": {error}. Check the name of the file.') from None
-    return matrix
+        return getattr(sys.stdin, "buffer", sys.stdin)
+    return matrix if os.path.exists(matrix) or re.fullmatch(r"[^;\n[{]*\.[A-Za-z][A-Za-z0-9]+", matrix) else None

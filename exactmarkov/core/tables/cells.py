@@ -1,0 +1,111 @@
+"""What the text of a cell looks like, and numbers as spreadsheets spell them."""
+
+import math
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from exactmarkov.core.tables.table import Reading
+from exactmarkov.errors import InputError
+from exactmarkov.notation.grammar import quoted, with_plain_minus
+
+_NUMBER = re.compile(r"[-+−–]?[.,]?\d[\d.,'’\s]*+(?:[eE][-+−]?\d+)?(?:/ ?\d+)? ?%?")
+_NAME = re.compile(r"[^\W\d]\w*")
+_MATHEMATICS = re.compile(r"\\[A-Za-z]+|exp|log|sqrt|sinh?|cosh?|tanh?|abs|min|max|binomial")
+_MONTH = "(?:jan|feb|m[aä]r|mrz|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]{0,6}"
+_DATE = re.compile(
+    rf"\d\d?[-. ]+{_MONTH}\.?(?:[- ]\d+)?|{_MONTH}[- ]\d+|\d\d?([-/.])\d\d?\1\d\d(?:\d\d)?|\d{{4}}([-/])\d\d?\2\d\d?(?:[T ].*)?",
+    re.IGNORECASE,
+)
+_NUMPY_FLOAT = re.compile(r"-?\d\.\d{18}e[-+]\d{2,3}")
+_SPACED_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(?:[\s'’]\d{3})+(?:[.,]\d+)?")
+_GROUPED = {
+    ",": re.compile(r"-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?"),
+    ".": re.compile(r"-?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?"),
+}
+_ZEROS = frozenset(["", "0", "0.0", "-", "–", "—", "−"])
+
+
+class FloatText(str):
+    """The digits of a binary float, such as a workbook holds. It is read as a float, not as an exact decimal."""
+
+    __slots__ = ()
+
+
+def is_number(cell: str) -> bool:
+    """Whether a cell is a number in some spelling."""
+    return bool(_NUMBER.fullmatch(cell))
+
+
+def names_in(cell: str) -> list[str]:
+    """The names in a cell, functions aside."""
+    return [] if is_number(cell) else _NAME.findall(_MATHEMATICS.sub(" ", cell))
+
+
+def has_word(cell: str) -> bool:
+    """Whether a cell holds a word of some language, as a label or a title does and a formula seldom does."""
+    from exactmarkov.notation.names import GREEK
+
+    words = re.findall(r"[^\W\d_]{3,}|[\u3040-\ud7ff]+", cell) if not is_number(cell) else []
+    return any(word not in GREEK and not _MATHEMATICS.fullmatch(word) and f"\\{word}" not in cell for word in words)
+
+
+def roughly(cell: str) -> float:
+    """About what a cell is worth, or nan. It serves to recognise a layout, and never reaches a chain."""
+    if cell in _ZEROS:
+        return 0.0
+    text = with_plain_minus(cell).removesuffix("%")
+    top, _, bottom = re.sub(r"[\s'’]", "", text).replace(",", "" if "." in text else ".").partition("/")
+    try:
+        return float(top) / float(bottom or 1) / (100 if cell.endswith("%") else 1)
+    except (ValueError, ZeroDivisionError):
+        return math.nan
+
+
+def entries_of(cells: Iterable[str], reading: Reading) -> dict[str, Any]:
+    """For each distinct cell, the entry as the grammar reads it. Empty cells and plain zeros are left out."""
+    entries: dict[str, Any] = {cell: cell for cell in cells if cell not in _ZEROS}
+    marked = [cell for cell in entries if "," in cell or cell.count(".") > 1]
+    for cell in [cell for cell in entries if type(cell) is FloatText or cell.strip("0123456789.")]:
+        entries[cell] = _without_dress(cell)
+    if marked or reading.decimal == ",":
+        spelled = {cell: entry for cell, entry in entries.items() if isinstance(entry, str)}
+        mark = reading.decimal or _decimal_mark(spelled.values(), reading)
+        entries.update({cell: _with_point(entry, mark) for cell, entry in spelled.items()})
+    return entries
+
+
+def _without_dress(cell: str) -> Any:
+    if type(cell) is FloatText or (_NUMPY_FLOAT.fullmatch(cell) and f"{float(cell):.18e}" == cell):
+        return float(cell)
+    if _DATE.fullmatch(cell):
+        raise InputError(
+            f"The entry {quoted(cell)} is a date. A spreadsheet turns 1/2 into one: type =1/2 or 0.5 there instead."
+        )
+    return re.sub(r"[\s'’]", "", cell) if _SPACED_THOUSANDS.fullmatch(cell) else cell
+
+
+def _decimal_mark(cells: Iterable[str], reading: Reading) -> str | None:
+    """The decimal mark of a table, from its numbers that can be read in only one way. None if it has both."""
+    shown, doubtful = set(), []
+    for cell in filter(is_number, cells):
+        marks = re.findall("[.,]", cell)
+        if len(marks) == 1 and _GROUPED[marks[0]].fullmatch(cell):
+            doubtful.append(cell)
+        elif marks:
+            shown.add(marks[-1] if marks.count(marks[-1]) == 1 else {",": ".", ".": ","}[marks[-1]])
+    if len(shown) == 1:
+        return shown.pop()
+    if doubtful and reading.has_free_sums:
+        raise InputError(
+            f'{quoted(doubtful[0])} could have a decimal mark or a mark for thousands. Pass decimal="," or decimal=".".'
+        )
+    return None
+
+
+def _with_point(cell: str, mark: str | None) -> str:
+    thousands = {",": ".", ".": ","}.get(mark or "")
+    if thousands and _GROUPED[thousands].fullmatch(cell):
+        cell = cell.replace(thousands, "")
+    # Inside brackets a comma may part arguments or subscripts.
+    return cell if mark == "." or re.search(r"\w\(|_\{", cell) else re.sub(r"(?<![^\d\s+-]),(?=\d)", ".", cell)

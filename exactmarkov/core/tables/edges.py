@@ -1,0 +1,75 @@
+"""Lists of transitions: from, to, and a probability, a rate or a count."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import sympy as sp
+
+from exactmarkov.core.states import State, named
+from exactmarkov.core.tables.matching import matched
+from exactmarkov.core.tables.table import Reading, Table
+from exactmarkov.errors import InputError
+from exactmarkov.notation.reader import Reader
+
+ROLES = {
+    "from": re.compile(r"(?:from|source|src|origin|start|current|prev|previous|old|state|i|u|tail|von|de)(?:state|node)?"),
+    "to": re.compile(r"(?:to|target|dst|dest|destination|end|next|new|j|v|head|nach|vers)(?:state|node)?"),
+    "entry": re.compile(
+        r"(?:transition)?(?:p|q|pij|qij|pr|prob|proba|probability|rate|intensity|weight|w|value|entry|count|n|freq"
+        r"|frequency|amount|share|percent|flow)s?"
+    ),
+}
+
+
+def role_of(name: Any) -> str | None:
+    """Whether a column or an attribute of this name holds the state left, the state entered or the entry."""
+    word = re.sub(r"[\W_]", "", str(name)).casefold()
+    return next((role for role, pattern in ROLES.items() if pattern.fullmatch(word)), None)
+
+
+def edge_rows(size: int, edges: Iterable[tuple[int, int, Any]], labels: Sequence[State] | None) -> list[dict[int, Any]]:
+    """Sparse rows. A transition that is listed twice is refused by its ``labels``, or added up if there are none."""
+    rows: list[dict[int, Any]] = [{} for _ in range(size)]
+    sums: dict[tuple[int, int], list[Any]] = {}
+    for i, j, cell in edges:
+        row = rows[i]
+        if j not in row:
+            row[j] = cell
+        elif labels is None:
+            sums.setdefault((i, j), [row[j]]).append(cell)
+        else:
+            raise InputError(
+                f"The transition from {named(labels[i])} to {named(labels[j])} is listed twice. Give it once."
+            )
+    reader = Reader()
+    reader.learn({id(cell): cell for parts in sums.values() for cell in parts}.values())
+    values: dict[int, sp.Expr] = {}
+    for (i, j), parts in sums.items():
+        values.update({id(cell): reader.expression(cell) for cell in parts if id(cell) not in values})
+        rows[i][j] = sp.Add(*(values[id(cell)] for cell in parts))
+    return rows
+
+
+def edge_table(
+    sources: Sequence[State], targets: Sequence[State], cells: Iterable[Any], reading: Reading, *, typed: bool
+) -> Table:
+    """The table of some transitions. Counts that are to be normalized add up where a transition is repeated."""
+    if reading.columns:
+        raise InputError("A list of transitions has no columns to exchange. Leave out columns=True.")
+    left = {label: i for i, label in enumerate(dict.fromkeys(sources))}
+    position = {label: i for i, label in enumerate({**left, **dict.fromkeys(targets)})}
+    edges = zip(map(position.__getitem__, sources), map(position.__getitem__, targets), cells)
+    rows = edge_rows(len(left), edges, None if reading.normalize == "rows" else list(position))
+    return labelled_rows(list(left), list(position), rows, reading, typed=typed)
+
+
+def labelled_rows(
+    sources: list[State], labels: list[State], rows: list[dict[int, Any]], reading: Reading, *, typed: bool
+) -> Table:
+    """The table of rows whose cells are numbered by ``labels``, of which only those in use count as columns."""
+    used = sorted(set().union(*rows))
+    if len(used) < len(labels):
+        place = {j: k for k, j in enumerate(used)}
+        rows = [dict(zip(map(place.__getitem__, row), row.values())) for row in rows]
+    return matched(sources, [labels[j] for j in used], rows, reading, typed=typed)

@@ -1,0 +1,219 @@
+"""Which cells of a table are labels, and which are entries."""
+
+from dataclasses import replace
+from typing import Any
+
+from exactmarkov.core.states import StateIndex, listed
+from exactmarkov.core.tables.cells import entries_of, has_word, is_number, names_in
+from exactmarkov.core.tables.margins import keys_of, table_lines
+from exactmarkov.core.tables.matching import clean_label, matched
+from exactmarkov.core.tables.table import Reading, Table, check_square, positional
+from exactmarkov.core.tables.totals import ends_in_sums, is_total, sum_to_one, totals_in
+from exactmarkov.errors import InputError
+from exactmarkov.notation.grammar import quoted
+from exactmarkov.notation.matrix_text import transposed
+
+LABELS = ("both", "columns", "rows", "none")
+_SETTLE = 'Say where the labels are: labels="both", labels="columns", labels="rows" or labels="none".'
+
+
+def laid_out(rows: list[list[str]], reading: Reading, *, typed_inline: bool = False) -> Table:
+    """The table in some rows of stripped cells, with whatever labels, titles and totals it has.
+
+    A matrix that is ``typed_inline`` has no numeric labels on one side only: there a row too many is a mistake.
+    """
+    lines = table_lines(rows, reading)
+    grid = [line.cells for line in lines]
+    if reading.labels is None and not reading.has_free_sums and _has_bare_totals(grid) and not typed_inline:
+        grid = [row[:-1] for row in grid[: len(grid[0]) - 1]]
+    where = reading.labels or _where_labels_are(grid, reading, typed_inline)
+    if where == "none":
+        check_square(len(grid), len(grid[0]))
+        return positional(_sparse(grid, reading), reading)
+    has_top, has_side = where != "rows", where != "columns"
+    body = [row[1:] for row in grid[has_top:]] if has_side else grid[1:]
+    targets = [clean_label(cell) for cell in grid[0][has_side:]] if has_top else None
+    sources = [clean_label(row[0]) for row in grid[has_top:]] if has_side else None
+    if targets is not None and "" in targets:
+        raise InputError(f"Line {lines[0].number} has no label in cell {targets.index('') + 1 + has_side}. Add one.")
+    if sources is not None and "" in sources:
+        raise InputError(f"Line {lines[sources.index('') + has_top].number} has no label in its first cell. Add one.")
+    if not body or not body[0]:
+        raise InputError("The table has labels, but no entries. Give one row for each state.")
+    if not reading.columns:
+        return _labelled(sources, targets, body, reading)
+    return _labelled(targets, sources, transposed(body), replace(reading, columns=False)).transposed()
+
+
+def _sparse(body: list[list[str]], reading: Reading) -> list[dict[int, Any]]:
+    entries = entries_of({cell: None for row in body for cell in dict.fromkeys(row)}, reading)
+    return [{j: entries[cell] for j, cell in enumerate(row) if cell in entries} for row in body]
+
+
+def _labelled(sources: list[str] | None, targets: list[str] | None, body: list[list[str]], reading: Reading) -> Table:
+    if targets is not None and (sources is None or _are_row_numbers(sources, targets)):
+        sources = _borrowed(targets, len(body), "row", reading)
+    assert sources is not None
+    if targets is None:
+        targets = _borrowed(sources, len(body[0]), "column", reading)
+    ignored = set(map(str, reading.ignore))
+    if unknown := ignored.difference(sources, targets):
+        raise InputError(f"ignore= names {listed(sorted(unknown))}, but the labels are {listed(targets)}.")
+    places = ({i for i, label in enumerate(side) if label in ignored} for side in (sources, targets))
+    sources, targets, body = _without(sources, targets, body, *places)
+    sources, targets, body = _without(sources, targets, body, *totals_in(sources, targets, body, reading))
+    return matched(sources, targets, _sparse(body, reading), reading, typed=True)
+
+
+def _without(
+    sources: list[str], targets: list[str], body: list[list[str]], *dropped: set[int]
+) -> tuple[list[str], list[str], list[list[str]]]:
+    rows, columns = ([k for k in range(len(side)) if k not in out] for side, out in zip((sources, targets), dropped))
+    kept = [[body[i][j] for j in columns] if len(columns) < len(targets) else body[i] for i in rows]
+    return [sources[i] for i in rows], [targets[j] for j in columns], kept
+
+
+def _are_row_numbers(sources: list[str], targets: list[str]) -> bool:
+    """Whether the first column only counts the rows, as pandas and R make it do."""
+    return _count_up(sources) and not any(map(is_number, targets))
+
+
+def _count_up(cells: list[str]) -> bool:
+    return any(cells == [str(k + first) for k in range(len(cells))] for first in (0, 1))
+
+
+def _borrowed(labels: list[str], count: int, noun: str, reading: Reading) -> list[str]:
+    """Labels for the side that has none: the other side's, in their order."""
+    StateIndex(labels)
+    for spare in (), reading.ignore, [*reading.ignore, *reading.absorbing]:
+        for kept in labels, [label for label in labels if not is_total(label)]:
+            if len(own := [label for label in kept if label not in map(str, spare)]) == count:
+                return own
+    raise InputError(
+        f"There are {len(labels)} labels, {listed(labels)}, for {count} {noun}(s) that have none. Label every {noun}, "
+        "or name the states that have no row with absorbing=, or what is not a state with ignore=."
+    )
+
+
+def _has_bare_totals(grid: list[list[str]]) -> bool:
+    """Whether a matrix without labels has a last column of ones that are the sums of its rows."""
+    size = len(grid[0]) - 1
+    if len(grid) - size not in (0, 1) or size < 2 or not ends_in_sums(grid):
+        return False
+    return sum_to_one(row[:-1] for row in grid[:size]) and (len(grid) == size or ends_in_sums(zip(*grid)))
+
+
+def _where_labels_are(grid: list[list[str]], reading: Reading, typed_inline: bool) -> str:
+    height, width = len(grid), len(grid[0])
+    top, side = grid[0], [row[0] for row in grid]
+    if height > 1 and width > 1 and _is_framed(grid, reading):
+        return "both"
+    numbers = None if typed_inline else reading
+    if height == width:
+        _refuse_doubtful_square(grid, reading)
+        return "columns" if _is_header(top, grid[1:], reading) else "none"
+    if height == width - 1 and reading.has_free_sums and ends_in_sums(grid) and all(map(is_number, side)):
+        raise InputError("The last column is the sum of the others, so it may hold totals. Delete it, or add labels.")
+    if (height == width + 1 and _are_labels(top, numbers)) or _is_header(top, grid[1:], reading):
+        return "columns"
+    if (width == height + 1 and _are_labels(side, numbers)) or (width != height and all(map(has_word, side))):
+        return "rows"
+    return "none"
+
+
+def _is_header(top: list[str], body: list[list[str]], reading: Reading) -> bool:
+    """Whether the first row is labels, although the count of rows does not fit."""
+    is_explained = bool(reading.absorbing or reading.ignore) or is_total(top[-1]) or all(map(has_word, top))
+    return is_explained and bool(body) and not any(map(is_number, top[:1])) and _are_labels(top, None)
+
+
+def _are_labels(cells: list[str], numbers: Reading | None) -> bool:
+    """Whether cells can be the labels of one side. Numbers can be only under a reading, and in a regular order."""
+    if all(cell.isascii() and cell.isdigit() and len(cell) < 19 for cell in cells):
+        steps = {int(later) - int(earlier) for earlier, later in zip(cells, cells[1:])}
+        return numbers is not None and bool(steps) and min(steps) > 0 and (steps == {1} or not numbers.has_free_sums)
+    if not all(cells) or any(is_number(cell) and not cell.isdigit() for cell in cells):
+        return False
+    return not any(_is_formula(cell, set(cells)) for cell in cells)
+
+
+def _is_formula(cell: str, others: set[str]) -> bool:
+    """Whether a cell is arithmetic on a name that stands alone elsewhere, as "1-p" is beside "p"."""
+    names = set(names_in(cell)) - {cell}
+    return cell[:1] in "0123456789-−(\\." and bool(names) and names <= others and " " not in cell.replace(" - ", "")
+
+
+def _is_framed(grid: list[list[str]], reading: Reading) -> bool:
+    """Whether both the first row and the first column are labels."""
+    corner, top, side = grid[0][0], grid[0][1:], [row[0] for row in grid[1:]]
+    if corner == " ":  # The header was one cell short.
+        return True
+    frame = [cell for cell in (*top, *side) if cell and not is_total(cell)]
+    if is_number(corner) or not frame or (corner[:1] in tuple("0123456789-−(.") and not has_word(corner)):
+        return False
+    if set(names_in(corner)) & set(frame) and corner not in frame and not corner.replace(" ", "").isalnum():
+        return False
+    shared = keys_of(top) & keys_of(side)
+    if all(map(is_number, frame)):
+        return _numbers_are_labels(grid, bool(shared), reading)
+    if len(grid) != len(grid[0]):
+        return not corner or bool(shared) or (_are_labels(top, None) and not any(map(is_number, side))) or _count_up(side)
+    return _names_are_labels(grid, frame, bool(shared), reading)
+
+
+def _has_gaps(grid: list[list[str]]) -> bool:
+    return any("" in row for row in grid[1:]) or "" in grid[0][1:]
+
+
+def _numbers_are_labels(grid: list[list[str]], are_shared: bool, reading: Reading) -> bool:
+    corner, top, side = grid[0][0], grid[0][1:], [row[0] for row in grid[1:]]
+    if corner:
+        return has_word(corner) or (are_shared and len(set(top)) == len(top) and len(set(side)) == len(side))
+    if len(grid) != len(grid[0]):
+        return True
+    if sum_to_one(zip(*grid) if reading.columns else grid) or not all(top + side):
+        return False
+    if not _has_gaps(grid):
+        return True
+    if not are_shared or len(set(top)) < len(top) or len(set(side)) < len(side):
+        return False
+    if reading.has_free_sums:
+        raise _ambiguous(grid)
+    return True
+
+
+def _names_are_labels(grid: list[list[str]], frame: list[str], are_shared: bool, reading: Reading) -> bool:
+    """For a square table, whose first row and column could be entries with symbols."""
+    corner, top, side = grid[0][0], grid[0][1:], [row[0] for row in grid[1:]]
+    if not corner and not _has_gaps(grid):
+        return _are_labels(top, reading) or all(map(has_word, top))
+    if not (_are_labels(top, reading) and _are_labels(side, reading)):
+        return are_shared and any(map(has_word, frame)) and not any(map(is_number, frame)) and len(grid) > 2
+    inside = {name for cell in {cell for row in grid[1:] for cell in row[1:]} for name in names_in(cell)}
+    if not inside.isdisjoint([corner, *frame]) and not has_word(corner):
+        if corner or not are_shared or len(grid) == 2:
+            return False
+        if reading.has_free_sums:
+            raise _ambiguous(grid)
+    if are_shared:
+        return len(grid) > 2 or has_word(corner)
+    is_generator = reading.continuous and not any(row[i] for i, row in enumerate(grid))
+    return not is_generator and not inside and len(grid) > 2 and (not corner or not any(map(is_number, top)))
+
+
+def _refuse_doubtful_square(grid: list[list[str]], reading: Reading) -> None:
+    """When rows are rescaled, labels on one side of a table that lacks a row would pass for entries."""
+    if reading.normalize is None or len(grid) < 3 or reading.absorbing or reading.ignore:
+        return
+    for edge, *rest in grid, transposed(grid):
+        if _count_up(edge) and not all(cell.isdigit() for row in rest for cell in row if cell):
+            raise _ambiguous(grid)
+        are_names = not any(map(is_number, edge)) and _are_labels(edge, None) and len(set(edge)) == len(edge)
+        if are_names and all(is_number(cell) for row in rest for cell in row if cell):
+            raise _ambiguous(grid)
+    if ends_in_sums(grid) and ends_in_sums(zip(*grid)):
+        raise InputError('The last row and column may hold totals. Delete them, or pass labels="none" to keep them.')
+
+
+def _ambiguous(grid: list[list[str]]) -> InputError:
+    return InputError(f"The first row, {quoted(', '.join(grid[0]))}, or the first column could be labels. {_SETTLE}")

@@ -1,0 +1,151 @@
+"""The table itself, without the titles, notes and empty rows and columns around it."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from exactmarkov.core.tables.cells import has_word, is_number
+from exactmarkov.core.tables.matching import clean_label, folded
+from exactmarkov.core.tables.table import Reading
+from exactmarkov.errors import InputError
+
+_MOST_TITLES = 50
+_COMMENT = ("#", "//", "%")
+
+
+class Line(NamedTuple):
+    """A row of stripped cells, and its number in the file."""
+
+    number: int
+    cells: list[str]
+
+
+def keys_of(cells: list[str]) -> set[object]:
+    """The cells as labels, in the form in which a row and a column can be partners."""
+    return {folded(clean_label(cell)) for cell in cells if cell}
+
+
+def table_lines(rows: list[list[str]], reading: Reading) -> list[Line]:
+    """The lines of a table, all of one length. A header with no corner gets an empty one."""
+    lines = [Line(number, row) for number, row in enumerate(rows, 1) if row and row != [""]]
+    if not any(any(line.cells) for line in lines):
+        raise InputError("There is no table: every cell is empty. Give one row for each state.")
+    if _is_bare_square(lines, reading):
+        return lines
+    lines = [line for line in lines if any(line.cells)]
+    margin = _margin(lines)
+    trimmed = _without_notes([Line(number, cells[margin:]) for number, cells in lines] if margin else lines)
+    return _without_empty_columns(_even(trimmed, reading), margin)
+
+
+def _is_bare_square(lines: list[Line], reading: Reading) -> bool:
+    """Whether the lines are a whole matrix as they stand, so that an empty row or column is one of zeros."""
+    if any(len(line.cells) != len(lines) for line in lines):
+        return False
+    if not (reading.continuous or reading.normalize == "diagonal" or all(any(line.cells) for line in lines)):
+        return False
+    cells = (cell for _, row in lines for cell in row[:2] + row[-1:])
+    return not any(has_word(cell) and (" " in cell or not reading.continuous) for cell in cells)
+
+
+def _margin(lines: list[Line]) -> int:
+    """How many columns on the left hold nothing but a title or the word "from"."""
+    margin = 0
+    while True:
+        column = [(i, cells[margin]) for i, (_, cells) in enumerate(lines) if len(cells) > margin and cells[margin]]
+        if not all(cell.casefold() == "from" or (i == 0 and has_word(cell)) for i, cell in column) or len(column) > 1:
+            return margin
+        if not any(any(cells[margin + 1 :]) for _, cells in lines):
+            return margin
+        margin += 1
+
+
+def _filled(cells: list[str]) -> int:
+    return len(cells) - cells.count("")
+
+
+def _is_prose(cells: list[str]) -> bool:
+    first = next(filter(None, cells), "")
+    return not first or first.startswith(_COMMENT) or any(map(has_word, cells[:9])) or bool(re.search(r"[=:]$", first))
+
+
+def _without_notes(lines: list[Line]) -> list[Line]:
+    header = _header(lines)
+    labels = keys_of(lines[header].cells) if header is not None else set()
+    width = Counter(len(cells) for _, cells in lines[header or 0 :][::-1] if _has_data(cells)).most_common(1)
+
+    def is_note(cells: list[str]) -> bool:
+        if not _is_prose(cells) or keys_of(cells[:1]) & labels:
+            return False
+        if _filled(cells) <= 1 or cells[0].startswith(_COMMENT):
+            return True
+        return bool(width) and len(cells) != width[0][0] and has_word(cells[0]) and not _has_data(cells)
+
+    start, end = header or 0, len(lines)
+    while header is None and start < end - 1 and is_note(lines[start].cells) and not _lacks_corner(lines[start:][:2]):
+        start += 1
+    while end > start + 1 and is_note(lines[end - 1].cells):
+        end -= 1
+    first, *rest = lines[start:end]
+    if header is not None and rest and is_note(rest[0].cells):  # pandas prints the name of the index there.
+        del rest[0]
+    return [first, *(line for line in rest if not (line.cells[0].startswith(_COMMENT) and is_note(line.cells)))]
+
+
+def _has_data(cells: list[str]) -> bool:
+    """Whether a line is mostly numbers and formulas after its first cell."""
+    rest = [cell for cell in cells[1:10] if cell]
+    return bool(rest) and not cells[0].startswith(_COMMENT) and not has_word(rest[0]) and " " not in cells[0][20:]
+
+
+def _lacks_corner(lines: list[Line]) -> bool:
+    """Whether the first line is one cell short of a second that starts with a label."""
+    first, second = lines[0].cells, lines[-1].cells
+    return len(first) == len(second) - 1 > 1 and all(first) and not is_number(second[0]) and first[0][0] != "#"
+
+
+def _header(lines: list[Line]) -> int | None:
+    """The line near the top that best names the rows below it, if only titles are above it."""
+    side = Counter(key for _, cells in lines[: 40 * _MOST_TITLES] for key in keys_of(cells[:1]))
+    best, most = None, 0.0
+    for i, (_, cells) in enumerate(lines[:_MOST_TITLES]):
+        side -= Counter(keys_of(cells[:1]))
+        keys = keys_of(cells)
+        shared = len(keys & side.keys())
+        if 2 * shared + 1 >= min(len(keys), side.total()) and shared and (score := shared + 1 / (1 + len(keys))) > most:
+            best, most = i, score
+        if not _is_prose(cells) or (all(cells) and any(map(is_number, cells[1:])) and len(cells) == len(lines[-1][1])):
+            break
+    return best
+
+
+def _even(lines: list[Line], reading: Reading) -> list[Line]:
+    """Lines of one length. Only empty cells are cut off, and no line is filled up: it may have lost an entry."""
+    if len({len(cells) for _, cells in lines}) == 1:
+        return lines
+    used = [len(cells) - next((k for k, cell in enumerate(reversed(cells)) if cell), 0) for _, cells in lines]
+    width = Counter(len(cells) for _, cells in lines[1:][::-1]).most_common(1)[0][0]
+    width = min(width, max(*used, len(lines) - 1))
+    if len(lines[0].cells) == width - 1 and lines[0].cells[0] and reading.labels in (None, "both"):
+        if not is_number(lines[1].cells[0]) or keys_of(lines[0].cells) >= keys_of([cells[0] for _, cells in lines[1:]]):
+            lines = [Line(lines[0].number, [" ", *lines[0].cells]), *lines[1:]]
+    for (number, cells), count in zip(lines, used):
+        if len(cells) < width or count > width:
+            other = next(line.number for line in lines if len(line.cells) >= width and line.number != number)
+            raise InputError(
+                f"Line {number} has {len(cells)} entries, but line {other} has {width}. Give every row one entry for "
+                "each state, with 0 for no transition. If the cells are cut in the wrong places, pass delimiter=."
+            )
+    return [Line(number, cells[:width]) for number, cells in lines]
+
+
+def _without_empty_columns(lines: list[Line], margin: int) -> list[Line]:
+    width = len(lines[0].cells)
+    kept = [j for j in range(width) if lines[0].cells[j] or any(cells[j] for _, cells in lines)]
+    if len(kept) < len(lines) and all(is_number(cell) for _, cells in lines[:2] for cell in cells if cell):
+        # Without labels, an empty column may be a state that nothing enters.
+        if width + margin == len(lines):
+            return [Line(number, [""] * margin + cells) for number, cells in lines]
+        if not margin and kept[-1] < len(lines) < width:
+            kept = list(range(len(lines)))
+    return lines if len(kept) == width else [Line(number, [cells[j] for j in kept]) for number, cells in lines]

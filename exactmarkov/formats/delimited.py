@@ -1,0 +1,142 @@
+"""CSV, TSV and space-aligned text, as a matrix or as a list of transitions."""
+
+import csv
+import io
+import re
+from typing import Any
+
+from exactmarkov.core.states import listed
+from exactmarkov.core.tables import Reading, Table
+from exactmarkov.core.tables.cells import entries_of, has_word, is_number
+from exactmarkov.core.tables.edges import edge_table, role_of
+from exactmarkov.core.tables.layout import laid_out
+from exactmarkov.core.tables.matching import clean_label
+from exactmarkov.core.tables.totals import is_total
+from exactmarkov.errors import InputError
+from exactmarkov.notation.matrix_text import split_aligned
+
+_SAMPLE = 4_000
+_MOST_TITLES = 50
+
+
+def cells_of(text: str, delimiter: str | None) -> list[list[str]]:
+    """The stripped cells of each line."""
+    if delimiter is None:
+        from clevercsv import Detector
+
+        dialect = Detector().detect(_sample(text), delimiters=[",", ";", "\t", "|"])
+        if dialect is None:
+            raise InputError('It is not clear what parts the cells. Pass delimiter=",", or ";", "\\t" or " ".')
+        delimiter = dialect.delimiter
+    if not delimiter or delimiter == " ":
+        return split_aligned(text.split("\n"))
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    try:
+        return [list(map(str.strip, row)) for row in reader] if re.search(r"[^\S\n]", text) else list(reader)
+    except csv.Error as error:
+        raise InputError(f"Line {reader.line_num} cannot be read: {error}. Check its quotes.") from None
+
+
+def _sample(text: str) -> str:
+    """Whole lines with numbers in them, since titles and notes follow no dialect."""
+    lines = text[: text.find("\n", _SAMPLE) + 1 or None].split("\n")
+    return "\n".join(line[:_SAMPLE] for line in lines if line.strip() and not line.startswith("#")) + "\n"
+
+
+def grid_table(rows: list[list[str]], reading: Reading, *, as_edges: bool | None) -> Table:
+    """The table in rows of cells. ``as_edges`` says whether they list transitions; None finds that out."""
+    if as_edges is False or (as_edges is None and reading.labels):
+        return laid_out(rows, reading)
+    for number, row in enumerate(rows[:_MOST_TITLES], 1):
+        if columns := _edge_columns(row, rows[number:][:_MOST_TITLES], reading):
+            return _edges(rows, number, columns, reading)
+    first = next((number for number, row in enumerate(rows) if len(row) > 1 and any(row)), 0)
+    if as_edges or _are_bare_edges([row for row in rows[first:] if any(row)], reading):
+        width = max(2, min(3, len(rows[first]) if rows else 0))
+        return _edges(rows, first + _has_unknown_header(rows[first:]), list(range(width)), reading)
+    return laid_out(rows, reading)
+
+
+def _edge_columns(header: list[str], below: list[list[str]], reading: Reading) -> list[int] | None:
+    """The columns of from, to and the entry, if a line names them."""
+    if len(header) > 100 or "to" not in (roles := [None if cell in reading.ignore else role_of(cell) for cell in header]):
+        return None
+    if roles.count("from") != 1 or roles.count("to") != 1:
+        return None
+    ends = [roles.index("from"), roles.index("to")]
+    # In a matrix with a state called "End" or "j", that label also starts a row.
+    if any(row[:1] == [header[j]] for row in below for j in ends if j) or (ends[0] and not header[0] and not below):
+        return None
+    if not any(map(has_word, header)) and roles.count("entry") != 1:
+        return None
+    others = [j for j, cell in enumerate(header) if cell and j not in ends and cell not in reading.ignore]
+    entries = [j for j in others if roles[j] == "entry"] or others
+    if header[ends[0]].casefold() != "from" and header[ends[1]].casefold() != "to" and not _shares_labels(below, *ends):
+        return None
+    if len(entries) > 1:
+        names = listed(header[j] for j in entries)
+        raise InputError(f"Any of the columns {names} could hold the entries. Leave out all but one with ignore=.")
+    return ends + entries
+
+
+def _shares_labels(rows: list[list[str]], source: int, target: int) -> bool:
+    pairs = [(row[source], row[target]) for row in rows if len(row) > max(source, target) and row[source]]
+    sources, targets = {pair[0] for pair in pairs}, {pair[1] for pair in pairs}
+    return len(sources) < len(pairs) or not any(map(is_number, targets)) or all(map(str.isdigit, sources | targets))
+
+
+def _has_unknown_header(rows: list[list[str]]) -> bool:
+    """Whether the first line names the columns in words of its own: its first two cells are not states."""
+    if len(rows) < 2 or len(rows[0]) < 3 or is_number(rows[0][2]):
+        return False
+    return {cell for row in rows[1:] for cell in row[:2]}.isdisjoint(rows[0][:2]) and not is_number(rows[0][0])
+
+
+def _are_bare_edges(rows: list[list[str]], reading: Reading) -> bool:
+    """Whether lines of three cells, under no header that is known, are transitions."""
+    if len(rows) < 2 or any(len(row) != 3 or not all(row) for row in rows):
+        return False
+    rows = rows[_has_unknown_header(rows) :]
+    sources, targets = {row[0] for row in rows}, {row[1] for row in rows}
+    if sources.isdisjoint(targets) or not all(re.fullmatch(r"\w+", label) or has_word(label) for label in targets):
+        return False
+    if any(map(is_number, targets)):
+        is_clear = len(rows) > 4 and not (reading.normalize and all(row[2].isdigit() for row in rows))
+        return is_clear and all(map(str.isdigit, sources | targets))
+    if len(rows) == 3 and not any(map(has_word, sources)):
+        if not all(is_number(row[2]) for row in rows):
+            return False
+        if reading.has_free_sums:
+            raise InputError('The three lines could be transitions or rows. Pass format="edges" or format="table".')
+    return True
+
+
+def _edges(rows: list[list[str]], start: int, columns: list[int], reading: Reading) -> Table:
+    if len(columns) == 2 and reading.normalize != "rows":
+        raise InputError('The transitions have no entries. Add a third column, or count them with normalize="rows".')
+    width = len(rows[start - 1] if start else rows[0])
+    lines = [row for row in rows[start:] if row]
+    if set(map(len, lines)) != {width} or not all(all(row[j] for row in lines) for j in columns):
+        lines = [row for n, row in enumerate(rows[start:], start + 1) if _is_edge(n, row, columns, width)]
+    if not lines:
+        raise InputError("No transitions are listed. Give one on each line: from, to, probability.")
+    sources, targets, *rest = ([row[j] for row in lines] for j in columns)
+    labels = {cell: clean_label(cell) for cell in {*sources, *targets}}
+    if any(cell is not label for cell, label in labels.items()):
+        sources, targets = list(map(labels.__getitem__, sources)), list(map(labels.__getitem__, targets))
+    cells: list[Any] = [1] * len(lines)
+    if rest:
+        entries = entries_of(dict.fromkeys(rest[0]), reading)
+        cells = [entries.get(cell, 0) for cell in rest[0]]
+    return edge_table(sources, targets, cells, reading, typed=True)
+
+
+def _is_edge(number: int, row: list[str], columns: list[int], width: int) -> bool:
+    """Whether a line is a transition, and not a note or a total. Anything else is refused."""
+    cells = [row[j] if j < len(row) else "" for j in columns]
+    if all(cells) and not any(row[width:]):
+        return True
+    filled = list(filter(None, row))
+    if not filled or filled[0].startswith("#") or (len(filled) == 1 and " " in filled[0]) or is_total(filled[0]):
+        return False
+    raise InputError(f"Line {number} is not a transition. Give it a state left, a state entered and one entry.")

@@ -1,0 +1,160 @@
+"""The stored format: versioned JSON that keeps a chain exactly. docs/stored-format.md defines it."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from typing import Any
+
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+
+from exactmarkov import limits
+from exactmarkov.core.chain import Chain
+from exactmarkov.core.states import State, StateIndex, named
+from exactmarkov.core.tables import RankOne, Reading, Table
+from exactmarkov.core.tables.table import check_square, in_order
+from exactmarkov.errors import InputError
+from exactmarkov.formats.parsed import Parsed
+from exactmarkov.formats.symbols import Vocabulary, texts_of
+from exactmarkov.notation.names import canonical_name
+
+NAME, VERSION = "exactmarkov", 1
+_CONNECTIVES = {"all": sp.And, "any": sp.Or, "not": sp.Not}
+_TIMES = {"discrete": False, "continuous": True}
+
+
+def stored_text(chain: Chain) -> str:
+    """The JSON of a chain, with one line for each row."""
+    table, conditions = chain.table, [sp.to_nnf(c, simplify=False) if not c.is_Relational else c for c in chain.assumptions.stated]
+    extra = [table.rank_one.weights, table.rank_one.shares] if table.rank_one else []
+    values = {id(value): value for row in (*table.rows, *extra) for value in row.values()}
+    sides = [side for condition in conditions for relation in condition.atoms(sp.Rel) for side in relation.args]
+    names = _names([*chain.parameters, *sorted(set().union(*(s.free_symbols for s in _symbolic(chain))), key=str)])
+    texts = texts_of([*values.values(), *sides], names)
+    by_id = {key: texts[value] for key, value in values.items()}
+
+    def row_json(row: Mapping[int, sp.Expr]) -> str:
+        return "{" + ", ".join(f'"{j}": "{by_id[id(row[j])]}"' for j in sorted(row)) + "}"
+
+    head = {
+        "format": NAME,
+        "version": VERSION,
+        "time": "continuous" if chain.continuous else "discrete",
+        "states": [_label_json(state, names) for state in chain.states],
+        "symbols": {name: _symbol_json(symbol) for symbol, name in names.items()},
+        "assume": [_condition_json(condition, texts) for condition in conditions],
+    }
+    fields = [f'"{key}": {json.dumps(value, ensure_ascii=False)}' for key, value in head.items()]
+    if extra:
+        fields.append(f'"rank_one": {{"weights": {row_json(extra[0])}, "shares": {row_json(extra[1])}}}')
+    fields.append('"rows": [\n    ' + ",\n    ".join(map(row_json, table.rows)) + "\n  ]")
+    return "{\n  " + ",\n  ".join(fields) + "\n}\n"
+
+
+def _symbolic(chain: Chain) -> list[sp.Basic]:
+    return [state for state in chain.states if isinstance(state, sp.Basic)]
+
+
+def _names(symbols: Iterable[sp.Symbol]) -> dict[sp.Symbol, str]:
+    """A different plain name for each symbol: its own, where it can be."""
+    names: dict[sp.Symbol, str] = {}
+    taken: set[str] = set()
+    for k, symbol in enumerate(dict.fromkeys(symbols)):
+        name = canonical_name(symbol.name)
+        while not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*(?:_[A-Za-z][A-Za-z0-9]*)?", name) or name in taken:
+            name = f"x{(k := k + 1)}"
+        taken.add(names.setdefault(symbol, name))
+    return names
+
+
+def _symbol_json(symbol: sp.Symbol) -> dict[str, Any]:
+    if type(symbol) is not sp.Symbol:
+        raise InputError(f"{symbol} is a {type(symbol).__name__}, which cannot be stored. Replace it with subs.")
+    given = {key: value for key, value in symbol._assumptions_orig.items() if (key, value) != ("commutative", True)}
+    return {"name": symbol.name, **given}
+
+
+def _condition_json(condition: Boolean, texts: Mapping[sp.Expr, str]) -> Any:
+    if condition.is_Relational:
+        return [texts[condition.lhs], condition.rel_op, texts[condition.rhs]]
+    for key, connective in _CONNECTIVES.items():
+        if isinstance(condition, connective):
+            return {key: [_condition_json(part, texts) for part in condition.args]}
+    raise InputError(f"The assumption {condition} cannot be stored. State it with =, <, and and or.")
+
+
+def _label_json(label: Any, names: Mapping[sp.Symbol, str]) -> Any:
+    if label is None or isinstance(label, str | bool) or (isinstance(label, int) and abs(label) < 2**53):
+        return label
+    if isinstance(label, tuple):
+        return [_label_json(part, names) for part in label]
+    if isinstance(label, frozenset):
+        return {"set": sorted((_label_json(part, names) for part in label), key=json.dumps)}
+    if isinstance(label, float):
+        return {"float": repr(float(label))}
+    if isinstance(label, int | Fraction | sp.Expr):
+        kind = "sympy" if isinstance(label, sp.Expr) else "integer" if isinstance(label, int) else "fraction"
+        return {kind: texts_of([sp.S(label)], names)[sp.S(label)]}
+    if hasattr(label, "dtype") and type(label.item()) is not type(label):
+        return _label_json(label.item(), names)
+    raise InputError(f"The state {named(label)} is a {type(label).__name__}, which cannot be stored. Use a string.")
+
+
+def parsed(document: dict[str, Any], reading: Reading) -> Parsed:
+    """The chain in a document of any version so far."""
+    if (version := document.get("version")) != VERSION:
+        raise InputError(
+            f"The file is in version {named(version)} of the stored format, and this release reads up to version "
+            f"{VERSION}. Upgrade exactmarkov."
+        )
+    if reading.columns:
+        raise InputError("In the stored format, rows are always the states left. Leave out columns=True.")
+    try:
+        return _Document(document).parsed(reading)
+    except InputError:
+        raise
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        fault = f"{error} is missing or unknown" if isinstance(error, KeyError) else "a field has the wrong shape"
+        raise InputError(f"The stored chain is damaged: {fault}. Restore the file, or write it again.") from None
+
+
+class _Document:
+    def __init__(self, fields: dict[str, Any]) -> None:
+        self._fields = fields
+        symbols = {key: sp.Symbol(**symbol) for key, symbol in fields["symbols"].items()}
+        self._vocabulary = Vocabulary(symbols)
+
+    def parsed(self, reading: Reading) -> Parsed:
+        labels, rows, extra = self._fields["states"], self._fields["rows"], self._fields.get("rank_one")
+        limits.check_input("states", len(labels), f"The chain has {len(labels):,} states")
+        check_square(len(rows), len(labels))
+        sparse = [*rows, extra["weights"], extra["shares"]] if extra else rows
+        position = {str(j): j for j in range(len(labels))}.__getitem__
+        entry = {text: self._vocabulary.entry(text) for text in {t for row in sparse for t in row.values()}}.__getitem__
+        cells = [dict(zip(map(position, row), map(entry, row.values()))) for row in sparse]
+        table = Table(StateIndex(map(self._label, labels)), cells[: len(rows)], RankOne(*cells[-2:]) if extra else None)
+        conditions = list(map(self._condition, self._fields["assume"]))
+        return Parsed(in_order(table, reading.states), _TIMES[self._fields["time"]], conditions)
+
+    def _condition(self, value: Any) -> Boolean:
+        if isinstance(value, dict):
+            ((key, parts),) = value.items()
+            return _CONNECTIVES[key](*map(self._condition, parts))
+        left, sign, right = value
+        return sp.Rel(self._vocabulary.expression(left), self._vocabulary.expression(right), sign, evaluate=False)
+
+    def _label(self, value: Any) -> State:
+        if isinstance(value, list):
+            return tuple(map(self._label, value))
+        if not isinstance(value, dict):
+            return value  # type: ignore[no-any-return]
+        ((kind, content),) = value.items()
+        readers: dict[str, Any] = {
+            "set": lambda parts: frozenset(map(self._label, parts)),
+            "float": float,
+            "integer": lambda text: int(self._vocabulary.expression(text)),
+            "fraction": lambda text: Fraction(*map(int, self._vocabulary.expression(text).as_numer_denom())),
+            "sympy": self._vocabulary.expression,
+        }
+        return readers[kind](content)  # type: ignore[no-any-return]

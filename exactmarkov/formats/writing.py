@@ -1,0 +1,149 @@
+"""A file from a chain."""
+
+import csv
+import importlib
+import io
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal
+from typing import Any
+
+import sympy as sp
+
+from exactmarkov.algebra.bulk import collector_paused
+from exactmarkov.core.chain import Chain, as_chain
+from exactmarkov.core.states import named
+from exactmarkov.core.tables.matching import clean_label
+from exactmarkov.errors import InputError
+from exactmarkov.formats.atomic import write_atomically
+from exactmarkov.formats.source import suffixes
+from exactmarkov.formats.stored import stored_text
+from exactmarkov.formats.symbols import texts_of
+from exactmarkov.formats.workbook import workbook_bytes
+from exactmarkov.notation.escapes import label_latex
+from exactmarkov.notation.printer import to_latex
+
+# A square table of more states is nearly all zeros, and grows with the square of their number.
+_MOST_COLUMNS = 1_000
+
+
+@collector_paused()
+def write(chain: Any, path: str | os.PathLike[str], *, format: str | None = None) -> None:
+    """Write a chain to a file, in the format that its suffix or ``format`` names.
+
+    ``json`` is the stored format, which keeps everything. ``csv``, ``tsv``, ``xlsx``, ``md`` and ``tex`` are tables
+    of exact entries, with labels as text; past 1,000 states the first four list transitions, as ``edges`` always does.
+    A further ``.gz``, ``.bz2`` or ``.xz`` packs the file.
+    If writing fails, an earlier file of that name is left whole.
+
+    >>> from tempfile import TemporaryDirectory
+    >>> from exactmarkov import read
+    >>> with TemporaryDirectory() as folder:
+    ...     write("1-p, p; 1, 0", f"{folder}/chain.json")
+    ...     read(f"{folder}/chain.json").parameters
+    (p,)
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise InputError("The path must be a string or a Path, and comes second: write(chain, path).")
+    suffix, packer = suffixes(os.fspath(path))
+    content = rendered(as_chain(chain), format or suffix[1:])
+    if packer:
+        data = content if isinstance(content, bytes) else content.encode("utf-8", "backslashreplace")
+        content = importlib.import_module(packer).compress(data)
+    write_atomically(path, content)
+
+
+def rendered(chain: Chain, format: str) -> str | bytes:
+    """What the file of a chain holds."""
+    if format not in WRITERS:
+        raise InputError(f"There is no format {named(format)} to write. End the name in one of {', '.join(WRITERS)}.")
+    return WRITERS[format](chain)
+
+
+def _entry_texts(chain: Chain) -> list[dict[int, str]]:
+    values = {id(value): value for row in chain.entries for value in row.values()}
+    texts = texts_of(values.values())
+    by_id = {key: texts[value] for key, value in values.items()}
+    return [{j: by_id[id(row[j])] for j in sorted(row)} for row in chain.entries]
+
+
+def _label_texts(chain: Chain) -> list[str]:
+    texts = list(map(str, chain.states))
+    seen: set[str] = set()
+    for state, text in zip(chain.states, texts):
+        key = clean_label(_inert(text))
+        if not key or key in seen or re.search(r"[\0-\10\13\14\16-\37]", text):
+            raise InputError(f"In a table, the state {named(state)} would not keep a label of its own. Write JSON.")
+        seen.add(key)
+    return texts
+
+
+def _inert(label: str) -> str:
+    """A label that no spreadsheet takes for a formula."""
+    return f"'{label.lstrip()}" if re.match(r"\s*'*[-=+@]", label) and not re.fullmatch(r"-[0-9]+", label) else label
+
+
+def _lines(chain: Chain, label: Callable[[str], str], *, as_edges: bool = False) -> Iterator[Sequence[str]]:
+    labels, rows = list(map(label, _label_texts(chain))), _entry_texts(chain)
+    if as_edges or len(labels) > _MOST_COLUMNS:
+        yield "from", "to", "rate" if chain.continuous else "probability"
+        for i, row in enumerate(rows):
+            yield from ((labels[i], labels[j], text) for j, text in (row or {i: "0"}).items())
+    else:
+        yield "state", *labels
+        yield from ((name, *(row.get(j, "0") for j in range(len(labels)))) for name, row in zip(labels, rows))
+
+
+def _delimited(chain: Chain, delimiter: str, *, as_edges: bool = False) -> str:
+    lines = _lines(chain, _inert, as_edges=as_edges)
+    if not all(value.is_Rational for row in chain.entries for value in row.values()):
+        # A spreadsheet would run -lambda as a formula.
+        lines = ([f"({c})" if re.match(r"-(?![0-9/]+$)", c) else c for c in line] for line in lines)
+    file = io.StringIO()
+    csv.writer(file, delimiter=delimiter, lineterminator="\n").writerows(lines)
+    return file.getvalue()
+
+
+def _workbook(chain: Chain) -> bytes:
+    header, *lines = _lines(chain, lambda label: _inert(label) if label.startswith("'") else label)
+    start = 1 if header[0] == "state" else 2
+    cells = {text: _as_number(text) for text in {text for line in lines for text in line[start:]}}
+    return workbook_bytes([header, *([*line[:start], *map(cells.__getitem__, line[start:])] for line in lines)])
+
+
+def _as_number(text: str) -> str | int | float:
+    """A number where a short decimal is exact. Any other entry stays text."""
+    if not re.fullmatch(r"-?[0-9]{1,9}(?:/[0-9]{1,9})?", text):
+        return text
+    top, _, bottom = text.partition("/")
+    decimal = Decimal(top) / Decimal(bottom or 1)
+    return (float(decimal) if bottom else int(top)) if len(decimal.as_tuple().digits) <= 12 else text
+
+
+def _markdown(chain: Chain) -> str:
+    header, *lines = _lines(chain, lambda label: re.sub(r"[][\\|*_`$<>&#~]", r"\\\g<0>", " ".join(label.split())))
+    lines = [[re.sub(r"(?<!\\)\*", r"\*", cell) for cell in line] for line in lines]
+    return "".join(f"| {' | '.join(line)} |\n" for line in (header, ["---"] * len(header), *lines))
+
+
+def _latex(chain: Chain) -> str:
+    if len(chain.states) > _MOST_COLUMNS:
+        raise InputError(f"A table of {len(chain.states):,} states cannot be typeset. Write CSV or JSON.")
+    _label_texts(chain)
+    labels, zero = list(map(label_latex, chain.states)), sp.S.Zero
+    texts = {value: to_latex(value) for value in {zero, *(value for row in chain.entries for value in row.values())}}
+    rows = [[name, *(texts[row.get(j, zero)] for j in range(len(labels)))] for name, row in zip(labels, chain.entries)]
+    head = f"\\begin{{array}}{{c|{'c' * len(labels)}}}\n  & {' & '.join(labels)} \\\\ \\hline\n  "
+    return head + " \\\\\n  ".join(map(" & ".join, rows)) + "\n\\end{array}\n"
+
+
+WRITERS: dict[str, Callable[[Chain], str | bytes]] = {
+    "json": stored_text,
+    "csv": lambda chain: _delimited(chain, ","),
+    "tsv": lambda chain: _delimited(chain, "\t"),
+    "edges": lambda chain: _delimited(chain, ",", as_edges=True),
+    "xlsx": _workbook,
+    "md": _markdown,
+    "tex": _latex,
+}
