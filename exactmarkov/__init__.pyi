@@ -44,6 +44,12 @@ from .errors import LimitError as LimitError
 from .errors import RoundingWarning as RoundingWarning
 from .errors import UndecidedError as UndecidedError
 from .errors import UndefinedError as UndefinedError
+from .formats.exchange import from_networkx as from_networkx
+from .formats.exchange import from_sympy as from_sympy
+from .formats.exchange import to_networkx as to_networkx
+from .formats.exchange import to_sympy as to_sympy
+from .formats.reading import read as read
+from .formats.writing import write as write
 from .limits import raised_limits as raised_limits
 from .models.fitting import fit as fit
 from .models.fitting import from_counts as from_counts

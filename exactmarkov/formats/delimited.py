@@ -59,7 +59,9 @@ def grid_table(rows: list[list[str]], reading: Reading, *, as_edges: bool | None
 
 def _edge_columns(header: list[str], below: list[list[str]], reading: Reading) -> list[int] | None:
     """The columns of from, to and the entry, if a line names them."""
-    if len(header) > 100 or "to" not in (roles := [None if cell in reading.ignore else role_of(cell) for cell in header]):
+    if len(header) > 100 or "to" not in (
+        roles := [None if cell in reading.ignore else role_of(cell) for cell in header]
+    ):
         return None
     if roles.count("from") != 1 or roles.count("to") != 1:
         return None

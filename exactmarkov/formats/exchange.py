@@ -35,7 +35,9 @@ def from_networkx(
     """
     if not hasattr(graph, "is_multigraph"):
         raise InputError(f"A {type(graph).__name__} is not a NetworkX graph. For a matrix, use MarkovChain(matrix).")
-    reading = Reading(continuous=continuous or graph.graph.get("time") == "continuous", normalize=normalize, states=index_of(states))
+    reading = Reading(
+        continuous=continuous or graph.graph.get("time") == "continuous", normalize=normalize, states=index_of(states)
+    )
     return built(Parsed(graph_table(graph, reading, weight), assume=graph.graph.get("assume", ())), reading, assume)
 
 

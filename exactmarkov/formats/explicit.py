@@ -22,7 +22,9 @@ _TRA_HEADER = re.compile(
     r"|(?P<size>\d{1,18})[ \t]+(?P<count>\d{1,18})(?P<choices>[ \t]+\d+)*[ \t]*(?:\n|$))",
     re.ASCII,
 )
-_DRN_LINE = re.compile(r"^[ \t]*+(?:(\d{1,18}) *+: *+(\S.*)|state +(\d{1,18})\b.*|(action)\b.*|(?!//)(\S.*))", re.M | re.A)
+_DRN_LINE = re.compile(
+    r"^[ \t]*+(?:(\d{1,18}) *+: *+(\S.*)|state +(\d{1,18})\b.*|(action)\b.*|(?!//)(\S.*))", re.M | re.A
+)
 
 
 def _is_continuous(kind: str) -> bool:
@@ -70,7 +72,9 @@ def read_tra(text: str, reading: Reading) -> Parsed:
         raise InputError(f"The header counts {header['count']} transitions, but {len(cells)} follow. Export it again.")
     texts: dict[str, str] = {}  # Equal cells become one object, which is then read once.
     # PRISM lists a transition once for each action that makes it.
-    rows = edge_rows(size, zip(sources, targets, map(texts.setdefault, cells, cells)), range(size) if header["kind"] else None)
+    rows = edge_rows(
+        size, zip(sources, targets, map(texts.setdefault, cells, cells)), range(size) if header["kind"] else None
+    )
     return _finished(rows, continuous, reading)
 
 

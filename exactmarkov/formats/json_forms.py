@@ -16,7 +16,18 @@ from exactmarkov.formats import stored
 from exactmarkov.formats.parsed import Parsed
 from exactmarkov.notation.grammar import quoted
 
-_MATRIX = ("matrix", "transitionmatrix", "p", "probabilities", "rows", "values", "data", "transitions", "edges", "links")
+_MATRIX = (
+    "matrix",
+    "transitionmatrix",
+    "p",
+    "probabilities",
+    "rows",
+    "values",
+    "data",
+    "transitions",
+    "edges",
+    "links",
+)
 _RATES = ("q", "generator", "rates", "ratematrix")
 _TIME = {"dtmc": False, "discrete": False, "ctmc": True, "continuous": True}
 
@@ -65,7 +76,9 @@ def _parsed(document: Any, reading: Reading) -> Parsed:
     if fields.get("directed") is False:
         raise InputError("The graph is undirected. Load it with NetworkX, and pass it to from_networkx.")
     reading = replace(reading, continuous=reading.continuous or bool(continuous))
-    states = next((fields[key] for key in ("states", "labels", "index", "nodes") if isinstance(fields.get(key), list)), None)
+    states = next(
+        (fields[key] for key in ("states", "labels", "index", "nodes") if isinstance(fields.get(key), list)), None
+    )
     matrix, columns = fields[keys[0]], fields.get("columns")
     if isinstance(columns, list) and states is not None and _holds(matrix, list):
         return Parsed(_labelled_matrix(matrix, _labels(states), _labels(columns), reading), continuous)
@@ -96,7 +109,13 @@ def _labels(values: list[Any]) -> list[State]:
 def _label(value: Any) -> State:
     if value is None or isinstance(value, dict):
         raise InputError(f"{json.dumps(value)[:60]} is not a state. Give a string or a number.")
-    return tuple(map(_label, value)) if isinstance(value, list) else clean_label(value) if isinstance(value, str) else value
+    return (
+        tuple(map(_label, value))
+        if isinstance(value, list)
+        else clean_label(value)
+        if isinstance(value, str)
+        else value
+    )
 
 
 def _entry(cell: Any, known: dict[Any, Any]) -> Any:
@@ -153,7 +172,10 @@ def _sparse_rows(matrix: list[dict[str, Any]], reading: Reading) -> Table:
 
 
 def _records(edges: list[dict[str, Any]], reading: Reading) -> Table:
-    keys = [[key for key in edges[0] if role_of(key) == role and key not in reading.ignore] for role in ("from", "to", "entry")]
+    keys = [
+        [key for key in edges[0] if role_of(key) == role and key not in reading.ignore]
+        for role in ("from", "to", "entry")
+    ]
     if any(len(found) != 1 for found in keys):
         raise InputError(f'A transition has the keys {listed(edges[0])}. Give it "from", "to" and "probability".')
     try:

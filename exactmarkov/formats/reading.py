@@ -68,7 +68,9 @@ def read(
     delimiter = {"\\t": "\t", "tab": "\t", "space": " "}.get(delimiter or "", delimiter)
     if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
         raise InputError(f'delimiter must be one character, such as ";", not {named(delimiter)}.')
-    reading = Reading(continuous, columns, normalize, index_of(states), _many(absorbing), _many(ignore), labels, decimal)
+    reading = Reading(
+        continuous, columns, normalize, index_of(states), _many(absorbing), _many(ignore), labels, decimal
+    )
     name = os.fspath(path) if isinstance(path, str | os.PathLike) else ""
     try:
         content = content_of(path)
@@ -99,7 +101,9 @@ def _format_of(text: str, suffix: str) -> str | None:
     if suffix[1:] in ("json", "tra", "drn"):
         return suffix[1:]
     if suffix in (".pm", ".sm", ".prism", ".jani"):
-        raise InputError("This is a model's source, not its matrix. Export it from PRISM as .tra or from Storm as .drn.")
+        raise InputError(
+            "This is a model's source, not its matrix. Export it from PRISM as .tra or from Storm as .drn."
+        )
     return next((name for name, start in (("json", _JSON), ("tra", _TRA), ("drn", _DRN)) if start.match(text)), None)
 
 

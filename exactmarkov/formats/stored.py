@@ -26,7 +26,10 @@ _TIMES = {"discrete": False, "continuous": True}
 
 def stored_text(chain: Chain) -> str:
     """The JSON of a chain, with one line for each row."""
-    table, conditions = chain.table, [sp.to_nnf(c, simplify=False) if not c.is_Relational else c for c in chain.assumptions.stated]
+    table, conditions = (
+        chain.table,
+        [sp.to_nnf(c, simplify=False) if not c.is_Relational else c for c in chain.assumptions.stated],
+    )
     extra = [table.rank_one.weights, table.rank_one.shares] if table.rank_one else []
     values = {id(value): value for row in (*table.rows, *extra) for value in row.values()}
     sides = [side for condition in conditions for relation in condition.atoms(sp.Rel) for side in relation.args]

@@ -14,7 +14,8 @@ _NAME = re.compile(r"[^\W\d]\w*")
 _MATHEMATICS = re.compile(r"\\[A-Za-z]+|exp|log|sqrt|sinh?|cosh?|tanh?|abs|min|max|binomial")
 _MONTH = "(?:jan|feb|m[aä]r|mrz|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]{0,6}"
 _DATE = re.compile(
-    rf"\d\d?[-. ]+{_MONTH}\.?(?:[- ]\d+)?|{_MONTH}[- ]\d+|\d\d?([-/.])\d\d?\1\d\d(?:\d\d)?|\d{{4}}([-/])\d\d?\2\d\d?(?:[T ].*)?",
+    rf"\d\d?[-. ]+{_MONTH}\.?(?:[- ]\d+)?|{_MONTH}[- ]\d+|\d\d?([-/.])\d\d?\1\d\d(?:\d\d)?"
+    r"|\d{4}([-/])\d\d?\2\d\d?(?:[T ].*)?",
     re.IGNORECASE,
 )
 _NUMPY_FLOAT = re.compile(r"-?\d\.\d{18}e[-+]\d{2,3}")

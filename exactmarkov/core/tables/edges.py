@@ -13,7 +13,9 @@ from exactmarkov.errors import InputError
 from exactmarkov.notation.reader import Reader
 
 ROLES = {
-    "from": re.compile(r"(?:from|source|src|origin|start|current|prev|previous|old|state|i|u|tail|von|de)(?:state|node)?"),
+    "from": re.compile(
+        r"(?:from|source|src|origin|start|current|prev|previous|old|state|i|u|tail|von|de)(?:state|node)?"
+    ),
     "to": re.compile(r"(?:to|target|dst|dest|destination|end|next|new|j|v|head|nach|vers)(?:state|node)?"),
     "entry": re.compile(
         r"(?:transition)?(?:p|q|pij|qij|pr|prob|proba|probability|rate|intensity|weight|w|value|entry|count|n|freq"

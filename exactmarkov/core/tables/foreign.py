@@ -22,7 +22,7 @@ def graph_table(graph: Any, reading: Reading, weight: str | None = None) -> Tabl
     if not graph.is_directed():
         arcs += [(j, i, cell) for i, j, cell in arcs if i != j]
     rows = edge_rows(len(index), arcs, None)
-    if not reading.continuous:
+    if reading.continuous is False:
         rows = [row or {i: 1} for i, row in enumerate(rows)]
     return in_order(Table(index, rows), reading.states)
 
@@ -40,9 +40,10 @@ def _weight_name(edges: list[tuple[State, State, dict[str, Any]]]) -> str | None
 
 def process_table(process: Any, reading: Reading) -> Table:
     """The matrix of a ``DiscreteMarkovChain`` or a ``ContinuousMarkovChain``, with the states as SymPy orders them."""
-    if hasattr(process, "generator_matrix") != reading.continuous:
+    continuous = hasattr(process, "generator_matrix")
+    if reading.continuous not in (None, continuous):
         raise InputError(f"A {type(process).__name__} has the other kind of time. Use from_sympy(process).")
-    matrix = getattr(process, "generator_matrix" if reading.continuous else "transition_probabilities", None)
+    matrix = getattr(process, "generator_matrix" if continuous else "transition_probabilities", None)
     if not isinstance(matrix, sp.MatrixBase):
         raise InputError("The process has no explicit matrix. Give it one, such as Matrix([[0, 1], [1, 0]]).")
     rows = [{j: cell for j, cell in enumerate(row) if cell != 0} for row in matrix.tolist()]

@@ -1,11 +1,12 @@
 """Which cells of a table are labels, and which are entries."""
 
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from exactmarkov.core.states import StateIndex, listed
 from exactmarkov.core.tables.cells import entries_of, has_word, is_number, names_in
-from exactmarkov.core.tables.margins import keys_of, table_lines
+from exactmarkov.core.tables.margins import NO_CORNER, count_up, keys_of, table_lines
 from exactmarkov.core.tables.matching import clean_label, matched
 from exactmarkov.core.tables.table import Reading, Table, check_square, positional
 from exactmarkov.core.tables.totals import ends_in_sums, is_total, sum_to_one, totals_in
@@ -75,11 +76,7 @@ def _without(
 
 def _are_row_numbers(sources: list[str], targets: list[str]) -> bool:
     """Whether the first column only counts the rows, as pandas and R make it do."""
-    return _count_up(sources) and not any(map(is_number, targets))
-
-
-def _count_up(cells: list[str]) -> bool:
-    return any(cells == [str(k + first) for k in range(len(cells))] for first in (0, 1))
+    return count_up(sources) and not any(map(is_number, targets))
 
 
 def _borrowed(labels: list[str], count: int, noun: str, reading: Reading) -> list[str]:
@@ -130,7 +127,7 @@ def _is_header(top: list[str], body: list[list[str]], reading: Reading) -> bool:
 def _are_labels(cells: list[str], numbers: Reading | None) -> bool:
     """Whether cells can be the labels of one side. Numbers can be only under a reading, and in a regular order."""
     if all(cell.isascii() and cell.isdigit() and len(cell) < 19 for cell in cells):
-        steps = {int(later) - int(earlier) for earlier, later in zip(cells, cells[1:])}
+        steps = {int(later) - int(earlier) for earlier, later in pairwise(cells)}
         return numbers is not None and bool(steps) and min(steps) > 0 and (steps == {1} or not numbers.has_free_sums)
     if not all(cells) or any(is_number(cell) and not cell.isdigit() for cell in cells):
         return False
@@ -146,7 +143,7 @@ def _is_formula(cell: str, others: set[str]) -> bool:
 def _is_framed(grid: list[list[str]], reading: Reading) -> bool:
     """Whether both the first row and the first column are labels."""
     corner, top, side = grid[0][0], grid[0][1:], [row[0] for row in grid[1:]]
-    if corner == " ":  # The header was one cell short.
+    if corner == NO_CORNER:
         return True
     frame = [cell for cell in (*top, *side) if cell and not is_total(cell)]
     if is_number(corner) or not frame or (corner[:1] in tuple("0123456789-−(.") and not has_word(corner)):
@@ -157,7 +154,9 @@ def _is_framed(grid: list[list[str]], reading: Reading) -> bool:
     if all(map(is_number, frame)):
         return _numbers_are_labels(grid, bool(shared), reading)
     if len(grid) != len(grid[0]):
-        return not corner or bool(shared) or (_are_labels(top, None) and not any(map(is_number, side))) or _count_up(side)
+        return (
+            not corner or bool(shared) or (_are_labels(top, None) and not any(map(is_number, side))) or count_up(side)
+        )
     return _names_are_labels(grid, frame, bool(shared), reading)
 
 
@@ -206,7 +205,7 @@ def _refuse_doubtful_square(grid: list[list[str]], reading: Reading) -> None:
     if reading.normalize is None or len(grid) < 3 or reading.absorbing or reading.ignore:
         return
     for edge, *rest in grid, transposed(grid):
-        if _count_up(edge) and not all(cell.isdigit() for row in rest for cell in row if cell):
+        if count_up(edge) and not all(cell.isdigit() for row in rest for cell in row if cell):
             raise _ambiguous(grid)
         are_names = not any(map(is_number, edge)) and _are_labels(edge, None) and len(set(edge)) == len(edge)
         if are_names and all(is_number(cell) for row in rest for cell in row if cell):

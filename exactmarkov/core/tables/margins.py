@@ -9,6 +9,8 @@ from exactmarkov.core.tables.matching import clean_label, folded
 from exactmarkov.core.tables.table import Reading
 from exactmarkov.errors import InputError
 
+NO_CORNER = " "
+"""The first cell of a header that had none. No stripped cell is equal to it."""
 _MOST_TITLES = 50
 _COMMENT = ("#", "//", "%")
 
@@ -126,9 +128,10 @@ def _even(lines: list[Line], reading: Reading) -> list[Line]:
     used = [len(cells) - next((k for k, cell in enumerate(reversed(cells)) if cell), 0) for _, cells in lines]
     width = Counter(len(cells) for _, cells in lines[1:][::-1]).most_common(1)[0][0]
     width = min(width, max(*used, len(lines) - 1))
-    if len(lines[0].cells) == width - 1 and lines[0].cells[0] and reading.labels in (None, "both"):
-        if not is_number(lines[1].cells[0]) or keys_of(lines[0].cells) >= keys_of([cells[0] for _, cells in lines[1:]]):
-            lines = [Line(lines[0].number, [" ", *lines[0].cells]), *lines[1:]]
+    top, side = lines[0].cells, [cells[0] for _, cells in lines[1:]]
+    is_short = len(top) == width - 1 and top[0] and reading.labels in (None, "both")
+    if is_short and _are_header_and_side(top, side):
+        lines = [Line(lines[0].number, [NO_CORNER, *top]), *lines[1:]]
     for (number, cells), count in zip(lines, used):
         if len(cells) < width or count > width:
             other = next(line.number for line in lines if len(line.cells) >= width and line.number != number)
@@ -137,6 +140,18 @@ def _even(lines: list[Line], reading: Reading) -> list[Line]:
                 "each state, with 0 for no transition. If the cells are cut in the wrong places, pass delimiter=."
             )
     return [Line(number, cells[:width]) for number, cells in lines]
+
+
+def _are_header_and_side(top: list[str], side: list[str]) -> bool:
+    """Whether a first row that is one cell short is a header, and not a row that has lost an entry."""
+    if not any(map(is_number, top)):
+        return not any(map(is_number, side)) or count_up(side)
+    return len(set(side)) == len(side) > 1 and keys_of(top) >= keys_of(side)
+
+
+def count_up(cells: list[str]) -> bool:
+    """Whether cells are the numbers from 0 or from 1."""
+    return any(cells == [str(k + first) for k in range(len(cells))] for first in (0, 1))
 
 
 def _without_empty_columns(lines: list[Line], margin: int) -> list[Line]:

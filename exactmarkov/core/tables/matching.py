@@ -48,7 +48,7 @@ def matched(
     only_columns = [label for label in targets if label not in known]
     ends, starts = (only_rows, only_columns) if reading.columns else (only_columns, only_rows)
     _refuse_possible_typo(starts, ends, reading)
-    for label in () if reading.continuous else ends:
+    for label in ends if reading.continuous is False else ():
         cells[position[label]][position[label]] = 1
     if typed and all(isinstance(label, str) and _INTEGER.fullmatch(label) for label in order):
         order = [int(str(label)) for label in order]

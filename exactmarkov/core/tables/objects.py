@@ -81,7 +81,10 @@ def _dense_rows(matrix: Any) -> list[dict[int, Any]]:
                 "Give every row one entry for each state, with 0 for no transition."
             )
     check_square(len(rows), len(rows[0]) if rows else 0)
-    return [{j: cell for j, cell in enumerate(row) if type(cell) not in (int, float, str) or cell not in (0, "0")} for row in rows]
+    return [
+        {j: cell for j, cell in enumerate(row) if type(cell) not in (int, float, str) or cell not in (0, "0")}
+        for row in rows
+    ]
 
 
 def _sparse_rows(matrix: Any) -> list[dict[int, Any]]:

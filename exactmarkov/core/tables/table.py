@@ -37,7 +37,8 @@ class Table:
 class Reading:
     """The options of :func:`read` that bear on which cell is which."""
 
-    continuous: bool = False
+    continuous: bool | None = None
+    """None for a table that is not a chain's own, such as one of rewards."""
     columns: bool = False
     normalize: str | None = None
     states: StateIndex | None = None
@@ -49,7 +50,7 @@ class Reading:
     @property
     def has_free_sums(self) -> bool:
         """Whether a row may sum to anything, so that no check would catch a cell taken for what it is not."""
-        return self.continuous or self.normalize is not None
+        return self.continuous is not False or self.normalize is not None
 
 
 def index_of(states: Iterable[State] | None) -> StateIndex | None:

@@ -58,8 +58,8 @@ def _named_column_is_total(label: str, rows: list[list[str]], sources: Sequence[
         return True
     if reading.has_free_sums:
         raise InputError(
-            f"{quoted(label)} is named like totals, but is not the sum of the other entries. Pass ignore={quoted(label)} "
-            "to leave it out, or list it in states= if it is a state."
+            f"{quoted(label)} is named like totals, but is not the sum of the other entries. "
+            f"Pass ignore={quoted(label)} to leave it out, or list it in states= if it is a state."
         )
     return label not in sources
 
