@@ -1,6 +1,8 @@
 """What a report says, section by section."""
 
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import partial, reduce
 from typing import Any
 
 import sympy as sp
@@ -8,6 +10,7 @@ import sympy as sp
 from exactmarkov import limits
 from exactmarkov.analysis.absorbing import absorption
 from exactmarkov.analysis.classification import (
+    CommunicatingClass,
     classes,
     has_unique_stationary,
     is_absorbing,
@@ -25,7 +28,7 @@ from exactmarkov.documents.diagrams.arrows import Widths, transitions
 from exactmarkov.documents.diagrams.tikz import tikz
 from exactmarkov.documents.report.setting import PREAMBLE, Setter
 from exactmarkov.documents.typesetting import document
-from exactmarkov.notation.display import Prose
+from exactmarkov.errors import LimitError, UndecidedError
 from exactmarkov.notation.escapes import text_latex
 
 _MOST_ARROWS = 90
@@ -53,10 +56,10 @@ def report(
     chain = as_chain(chain)
     size = len(chain.states)
     limits.check_answer("drawn_states", size, f"A report on {size:,} states", "Use analyze for an overview.")
-    setter = Setter(where, digits)
+    setter = Setter(chain, where, digits)
     sections = {
         "The chain": [*_matrix(chain, setter), *_diagram(chain, widths, positions, where, digits)],
-        "Classes and verdicts": [_classes(chain), _verdicts(chain, setter)],
+        "Classes and verdicts": [_classes(chain), *_verdicts(chain, setter)],
         "Stationary distribution": _stationary(chain, setter),
         "Passage times": _passage(chain, setter) if size > 1 and len(chain.structure.classes) == 1 else (),
         "Absorption": _absorption(chain, setter) if chain.structure.transient else (),
@@ -76,8 +79,8 @@ def _matrix(chain: Chain, setter: Setter) -> Iterator[str]:
     else:
         yield setter.result(f"{opening} With a row for each state left, its transition matrix is", "P", lambda: chain)
     if chain.domain is not sp.true:
-        yield setter.prose(Prose(["Unless more is said, everything below holds for ", chain.domain, "."]))
-    if definitions := setter.definitions(chain.parameters):
+        yield setter.prose(["Unless more is said, everything below holds for ", chain.domain, "."])
+    if definitions := setter.definitions():
         yield f"We write {definitions}."
 
 
@@ -93,31 +96,36 @@ def _names(states: Any) -> str:
     return ", ".join(map(text_latex, states))
 
 
-def _listing(items: list[tuple[str, str]]) -> str:
-    lines = (rf"\item \textbf{{{name}}} {text}" for name, text in items)
-    return "\n".join([r"\begin{itemize}\setlength\itemsep{0pt}", *lines, r"\end{itemize}"])
-
-
 def _classes(chain: Chain) -> str:
-    items = []
-    for found in classes(chain):
-        kind = "Transient" if not found.closed else "Absorbing" if len(found) == 1 else "Closed"
-        has_period = found.period and not chain.continuous and kind != "Absorbing"
-        items.append((kind + (f", period {found.period}:" if has_period else ":"), rf"\{{{_names(found)}\}}"))
-    count = "is one communicating class" if len(items) == 1 else f"are {len(items)} communicating classes"
-    return f"There {count}.\n{_listing(items)}"
+    def described(found: CommunicatingClass) -> str:
+        kind = "transient" if not found.closed else "absorbing" if len(found) == 1 else "closed"
+        has_period = found.period and not chain.continuous and kind != "absorbing"
+        return rf"\{{{_names(found)}\}} is {kind}" + (f", with period {found.period}." if has_period else ".")
+
+    lines = list(map(described, classes(chain)))
+    if len(lines) == 1:
+        return f"The one communicating class {lines[0]}"
+    items = "".join(f"\\item {line}\n" for line in lines)
+    return f"There are {len(lines)} communicating classes.\n\\begin{{itemize}}\\itemsep=0pt\n{items}\\end{{itemize}}"
 
 
-def _verdicts(chain: Chain, setter: Setter) -> str:
-    questions = {
-        "Irreducible?": is_irreducible,
-        "Aperiodic?": is_aperiodic,
-        "Ergodic?": is_ergodic,
-        "Absorbing?": is_absorbing,
-        "One stationary distribution?": has_unique_stationary,
-    }
-    lines = (rf"\textbf{{{name}}} {setter.prose(ask(chain).display())}" for name, ask in questions.items())
-    return "\n\n".join(lines)
+def _verdicts(chain: Chain, setter: Setter) -> Iterator[str]:
+    verdicts = {"Irreducible?": is_irreducible(chain)}
+    if not chain.continuous:
+        verdicts["Aperiodic?"] = is_aperiodic(chain)
+    verdicts["Ergodic?"] = is_ergodic(chain)
+    if any(found.closed and len(found) == 1 for found in classes(chain)):
+        verdicts["Absorbing?"] = is_absorbing(chain)
+    verdicts["One stationary distribution?"] = has_unique_stationary(chain)
+    said: list[str] = []
+    for question, verdict in verdicts.items():
+        reason = reduce(lambda text, earlier: text.replace(f" {earlier}", ""), said, verdict.reason)
+        said.append(verdict.reason)
+        pieces = [{True: "Yes. ", False: "No. ", None: "It depends. "}[verdict.holds] + reason]
+        with suppress(UndecidedError, LimitError):
+            if verdict.condition not in (sp.true, sp.false):
+                pieces += [" Where entries may also be zero, it is yes exactly when ", verdict.condition, "."]
+        yield rf"\textbf{{{question}}} {setter.prose(pieces)}"
 
 
 def _stationary(chain: Chain, setter: Setter) -> Iterator[str]:
@@ -125,12 +133,13 @@ def _stationary(chain: Chain, setter: Setter) -> Iterator[str]:
     if len(chain.structure.closed) == 1:
         yield setter.result(f"The one distribution with {equation} is", r"\pi", lambda: stationary(chain))
         return
-    yield f"The distributions with {equation} are the mixtures of one for each closed class."
-    for found, pi in zip((c for c in classes(chain) if c.closed), stationary_distributions(chain)):
-        if len(found) == 1:
-            yield rf"On \{{{_names(found)}\}} it puts all the mass on that state."
-        else:
-            yield setter.result(rf"On \{{{_names(found)}\}} it is", r"\pi", lambda: _on(found.states, pi))  # noqa: B023
+    closed = [found for found in classes(chain) if found.closed]
+    yield f"The distributions with {equation} are the mixtures of one for each closed class." + (
+        " That of an absorbing state puts all its mass there." * any(len(found) == 1 for found in closed)
+    )
+    for found, pi in zip(closed, stationary_distributions(chain)):
+        if len(found) > 1:
+            yield setter.result(rf"On \{{{_names(found)}\}} it is", r"\pi", partial(_on, found.states, pi))
 
 
 def _on(states: Any, vector: Vector) -> Vector:

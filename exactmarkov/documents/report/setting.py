@@ -1,17 +1,19 @@
 """Results as the sentences and displays of a page: none runs over a margin, and none is too small to read."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import sympy as sp
 
 from exactmarkov.algebra.numerics import numerical
 from exactmarkov.analysis.numerics import evaluate
+from exactmarkov.core.chain import Chain
 from exactmarkov.core.results import Matrix, Vector
+from exactmarkov.core.states import named
 from exactmarkov.errors import LimitError, UndecidedError, UndefinedError
 from exactmarkov.notation.abbreviations import definitions_of
-from exactmarkov.notation.display import Grid, Prose, latex, rounded
+from exactmarkov.notation.display import Grid, latex, rounded
 from exactmarkov.notation.escapes import text_latex
 from exactmarkov.notation.latex_layout import width_of
 from exactmarkov.notation.printer import to_latex
@@ -33,21 +35,22 @@ _MOST_CELLS = 900
 class Setter:
     """Sets results in the abbreviations of ``where``. With ``digits``, numbers are set as decimals."""
 
-    def __init__(self, where: Any, digits: int | None) -> None:
-        self._where, self._digits = where, digits
+    def __init__(self, chain: Chain, where: Any, digits: int | None) -> None:
+        self._chain, self._where, self._digits = chain, where, digits
 
-    def definitions(self, symbols: Collection[sp.Symbol]) -> str:
+    def definitions(self) -> str:
         """What each name in ``where`` stands for."""
-        names = {} if self._where is None else definitions_of(self._where, symbols)
+        names = {} if self._where is None else definitions_of(self._where, self._chain.parameters)
         return " and ".join(f"${to_latex(name)} = {to_latex(value)}$" for name, value in names.items())
 
-    def prose(self, words: Prose) -> str:
-        """Sentences. Formulas stay in the line if they are short."""
+    def prose(self, pieces: Sequence[Any]) -> str:
+        """Sentences, from plain text and formulas. A formula stays in the line if it is short."""
         text = ""
-        for piece in words.pieces:
+        for piece in pieces:
             if isinstance(piece, str):
-                quoted = re.sub(r'"([^"]*)"', r"“\1”", piece)
-                text += text_latex(quoted.removeprefix(".") if text.endswith("\\]\n") else quoted)
+                for name in (named(state) for state in self._chain.states if isinstance(state, str)):
+                    piece = piece.replace(name, f"“{name[1:-1]}”")
+                text += text_latex(piece.removeprefix(".") if text.endswith("\\]\n") else piece)
             else:
                 source = latex(piece, self._where, width=_LINE, abbreviate=False)
                 text += f"${source}$" if width_of(source) < _LINE - 10 and "\\begin" not in source else _display(source)
@@ -60,7 +63,7 @@ class Setter:
         except (UndefinedError, UndecidedError, LimitError) as error:
             # The message goes on to a remedy, which is for the one at the keyboard.
             reason = re.split(r"(?<=\.) (?=Use |Pass |Give )|: the limit is", str(error))[0].removesuffix(".")
-            return "" if optional else f"{words} not given here. {self.prose(Prose([reason]))}."
+            return "" if optional else f"{words} not given here. {self.prose([reason])}."
         source = next(filter(_fits, self._forms(symbol, value)), None)
         if source is None:
             return "" if optional else f"{words} too long for a page."
