@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-_TOKEN = re.compile(r"\\[A-Za-z]+ ?|\\.|.", re.DOTALL)
+_TOKEN = re.compile(r"\\char\d+|\\[A-Za-z]+ ?|\\.|.", re.DOTALL)
 _SCRIPT = 0.82
 _LINE = 10.0
 _WIDTHS = {
@@ -15,7 +15,7 @@ _WIDTHS = {
     **dict.fromkeys("MWЖМФШЩЫЮÆŒ…—", 11.5),
 }
 _COMMAND_WIDTHS = {"left": 1.2, "right": 1.2, ",": 1.7, "!": 0, "cdot": 7.3, "times": 12.3, "quad": 10, "sqrt": 8.5}
-_FONT_COMMANDS = ("mathrm", "mathit", "operatorname", "ensuremath", "displaystyle")
+_FONT_COMMANDS = ("texttt", "mathrm", "mathit", "operatorname", "ensuremath", "displaystyle")
 _WORDS = ("log", "ln", "exp", "sin", "cos", "tan", "min", "max", "sinh", "cosh", "tanh", "arccos", "arctan")
 
 

@@ -72,7 +72,7 @@ class _HtmlWriter(UnicodeWriter):
 
     def symbol(self, symbol: sp.Symbol) -> str:
         if (name := self.spelling(symbol)) is None:
-            return html.escape(visible(symbol.name))
+            return html.escape(visible(symbol.name)).replace("-", "&#45;")  # A hyphen here is no minus sign.
         letter, subscript = split_name(name)
         lowered = ",".join(GREEK.get(part, part) for part in subscript.split("_"))
         return f"<i>{GREEK.get(letter, letter)}</i>" + (f"<sub>{lowered}</sub>" if subscript else "")
