@@ -14,13 +14,14 @@ from typing import Any
 import sympy as sp
 
 import exactmarkov
+from exactmarkov.algebra.numerics import numerical
 from exactmarkov.core.chain import Chain
 from exactmarkov.core.states import State, named
 from exactmarkov.errors import InputError
 from exactmarkov.models.arguments import whole_number
 from exactmarkov.models.fitting import fit, from_counts, transition_counts
 from exactmarkov.models.letters import classify
-from exactmarkov.notation.display import Displayed, Grid
+from exactmarkov.notation.display import Displayed, Grid, rounded
 
 _SIDE = 10
 _BLOCK = _SIDE**2
@@ -112,13 +113,27 @@ class TextStudy(Displayed):
         variance = _variance(counts)
         return None if variance is None else variance / self.independent_variance
 
-    def display(self) -> list[tuple[str, Any]]:
-        """The counts, the chains and the dispersion, with the figures rounded."""
-        v, unit = self.counted, self.independent_variance
-        runs = {(label,): n for label, n in self.singles.items()} | self.pairs | self.triples
+    @property
+    def _runs(self) -> dict[tuple[State, ...], int]:
+        return {**{(label,): n for label, n in self.singles.items()}, **self.pairs, **self.triples}
+
+    def figures(self) -> dict[str, Any]:
+        """Every count and exact figure, by name."""
+        names = "p p1 p0 independent_pairs factors block_factors variance observed control hundreds regrouped"
+        counts = {_joined(run): count for run, count in self._runs.items()}
+        head = {"letters": self.letters, "alphabet": self.alphabet, "counts": counts}
+        return head | {name: getattr(self, name) for name in names.split()}
+
+    def display(self, digits: int | None = None) -> list[tuple[str, Any]]:
+        """The counts, the chains and the dispersion, with the figures rounded to a few places or to ``digits``."""
+
+        def decimal(value: sp.Rational, places: int) -> str:
+            return _decimal(value, places) if digits is None else str(rounded(numerical(value, digits), digits))
+
+        v, unit, runs = self.counted, self.independent_variance, self._runs
         shares = {label: sp.Rational(n, self.letters) for label, n in self.singles.items()}
         counts = {
-            _joined(run): [sp.S(n), _decimal((self.letters + 1 - len(run)) * sp.prod(map(shares.get, run)), 1)]
+            _joined(run): [sp.S(n), decimal((self.letters + 1 - len(run)) * sp.prod(map(shares.get, run)), 1)]
             for run, n in runs.items()
         }
         chances = {f"p = P({v})": self.p, f"p1 = P({v} after {v})": self.p1, f"p0 = P({v} after another)": self.p0}
@@ -131,13 +146,13 @@ class TextStudy(Displayed):
         if self.control is not None:
             spread[f"control, in {len(self.regrouped)} regrouped"] = self.control, None
         dispersion = {
-            name: [_decimal(block * unit, 2), _decimal(block, 3), "" if limit is None else _decimal(limit, 3)]
+            name: [decimal(block * unit, 2), decimal(block, 3), "" if limit is None else decimal(limit, 3)]
             for name, (block, limit) in spread.items()
         }
         return [
             ("Letters", f"{self.letters}" + (f" ({self.alphabet} alphabet)" if self.alphabet else "")),
             ("Counts", _table(counts, ["observed", "if independent"])),
-            ("Probabilities", _table({name: [_decimal(value, 3)] for name, value in chances.items()}, None)),
+            ("Probabilities", _table({name: [decimal(value, 3)] for name, value in chances.items()}, None)),
             ("Dispersion per 100 letters", _table(dispersion, ["variance", "coefficient", "in long blocks"])),
         ]
 

@@ -67,7 +67,7 @@ def _main_alphabet(seen: Counter[str]) -> str:
     if not total:
         raise InputError("The text has no letters. Give a text with some words.")
     for name, members in ALPHABETS.items():
-        if 2 * sum(map(seen.__getitem__, _class_of_each_letter(members, seen))) > total:
+        if 2 * sum(seen[letter] for letter in "".join(members.values())) > total:
             return name
     raise InputError(
         "The text is neither mainly Russian nor mainly English. Pass alphabet= to choose one, or to list the letters "

@@ -81,7 +81,7 @@ def draws(rows: Sequence[Mapping[int, sp.Expr]], which: Iterable[int], random: n
 
 
 def _check_length(steps: float) -> None:
-    limits.check_input("answer_digits", steps, "The simulation has too many steps")
+    limits.check_input("steps", steps, "The simulation has too many steps")
 
 
 def random_numbers(seed: Any) -> np.random.Generator:
