@@ -13,7 +13,8 @@ from exactmarkov.core.states import State, named
 from exactmarkov.documents.diagrams.arrows import Link, arrow_labels
 from exactmarkov.documents.diagrams.extent import extent
 from exactmarkov.documents.diagrams.geometry import Points
-from exactmarkov.documents.diagrams.layout import Contents, Layout, lay_out
+from exactmarkov.documents.diagrams.layout import lay_out
+from exactmarkov.documents.diagrams.parts import Contents, Layout
 from exactmarkov.errors import InputError
 from exactmarkov.notation.printer import label_latex, to_latex
 
@@ -63,4 +64,5 @@ def _points(chain: Chain, positions: Mapping[State, Any]) -> Points:
     if distances.min() <= np.abs(points - points[0]).max() / 100:
         first, second = (named(chain.states[i]) for i in divmod(int(distances.argmin()), len(points)))
         raise InputError(f"positions puts {first} and {second} at the same place, or nearly. Move them apart.")
-    return points / float(distances.min())
+    points /= distances.min()
+    return points

@@ -62,7 +62,7 @@ def _to_try(graph: "rustworkx.PyGraph[None, None]", links: Sequence[Link], steps
         wheel /= min(1, np.abs(wheel).max())
         found += [Arrangement(wheel), Arrangement(judge.improved(wheel, wheel), 0.2)]
     if size <= _LONGEST_ROW and size - 2 <= sum(j - i == 1 for i, j in links) and len(links) <= 2 * size - 3:
-        found.append(Arrangement(line, -1.5 if is_in_order and size > 3 else 0))
+        found.append(Arrangement(line, -1.8 if is_in_order and size > 3 else 0))
     if size <= _MOST_SEARCHED:
         found += [Arrangement(judge.on_lattice(slant), 0.1) for slant in (90, 60)]
     found.append(Arrangement(judge.relaxed(), 0.4))

@@ -117,7 +117,7 @@ class Router:
     def _add_loop(self, i: int) -> None:
         node = self._nodes[i]
         taken = [angle_of(end - node.centre) for end in self._ends[i]]
-        drawn = np.concatenate([np.empty(0), *(sampled(route.curve, 4) for route in self.routes.values())])
+        drawn = np.concatenate([np.empty(0, complex), *(sampled(route.curve, 4) for route in self.routes.values())])
         outward = node.centre - self._centres.mean()
         angles = range(-90, 270, 15) if node.is_circle else [90, -90, 0, 180, 50, 130, -50, -130]
         rooms = {angle: min((angle_between(angle, other) for other in taken), default=180) for angle in angles}
@@ -126,7 +126,7 @@ class Router:
             """A loop goes where there is room; then along an axis, away from the middle, and upward."""
             slant = (0.015 if node.is_circle else 0.3) * (angle % 90 > 0) + 0.008 * (angle % 45 > 0)
             away = (heading(-angle) * outward).real / (abs(outward) + 1)
-            return round(slant - min(rooms[angle], 80) / 400 - 0.01 * away - 0.002 * heading(angle).imag, 6)
+            return round(float(slant - min(rooms[angle], 80) / 400 - 0.01 * away - 0.002 * heading(angle).imag), 6)
 
         options: list[tuple[float, int, Route]] = []
         for angle in sorted(angles, key=oddness):

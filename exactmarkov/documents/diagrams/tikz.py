@@ -9,7 +9,7 @@ from exactmarkov.core.chain import as_chain
 from exactmarkov.core.states import State
 from exactmarkov.documents.diagrams.arrows import THIN, Widths, arrow_widths
 from exactmarkov.documents.diagrams.diagram import Diagram, diagram
-from exactmarkov.documents.diagrams.layout import Arrow, Layout
+from exactmarkov.documents.diagrams.parts import Arrow, Layout
 from exactmarkov.documents.typesetting import cropped_document
 from exactmarkov.notation.printer import label_latex, to_latex
 

@@ -1,11 +1,12 @@
 """Named points of a chain's domain, at which the page's sliders can be put."""
 
+import itertools
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from itertools import pairwise
 from typing import Any, TypeAlias
 
 import sympy as sp
+from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra.regions import Region, holds_at
 from exactmarkov.core.assumptions import assumptions_of, substituted
@@ -19,6 +20,7 @@ Point: TypeAlias = dict[sp.Symbol, sp.Expr]
 
 # The chances of the first state after itself and after the second. All three give it the share of vowels in Onegin.
 _TWO_STATES = {"Onegin": ("0.128", "0.663"), "Independent": ("0.432", "0.432"), "Sticky": ("0.95", "0.038")}
+_MOST_HALVINGS = 70
 _EXAMPLE = 'as in presets={"Fair": {"p": "1/2"}}'
 
 
@@ -67,24 +69,29 @@ def _two_state_presets(chain: Chain) -> Iterator[tuple[str, Point]]:
 
 
 def _round_point(chain: Chain) -> Point:
-    """For each parameter in turn, the first of some round numbers that leaves room for the others."""
+    """For each parameter in turn, a round number that leaves room for the others."""
     point: Point = {}
     for k, symbol in enumerate(free_parameters(chain)):
-        for value in _round_numbers(chain, k):
-            rest = [substituted(condition, {**point, symbol: value}) for condition in chain.region.conditions]
-            is_valid = all(holds_at(condition, {}) for condition in rest if not condition.free_symbols)
-            if is_valid and not Region(tuple(condition for condition in rest if condition.free_symbols)).is_empty():
-                point[symbol] = value
-                break
+        # Parameters get different values if they can, as equal ones often hide what a chain does.
+        first = sp.Integer(k + 1) if chain.continuous else sp.Rational(4 - k % 4, 10)
+        values = itertools.chain([first, sp.Rational(1, 5), sp.Rational(1, 10)], _halvings(chain, point, symbol))
+        point[symbol] = next((value for value in values if _has_room(chain, {**point, symbol: value})), first)
     if not _is_inside(chain, point):
         raise InputError(f"No round values were found with {to_text(chain.domain)}. Give some, {_EXAMPLE}.")
     return point
 
 
-def _round_numbers(chain: Chain, k: int) -> Iterator[sp.Rational]:
-    """Values that differ from one parameter to the next; then the gaps between the domain's own numbers."""
-    yield sp.Integer(k + 1) if chain.continuous else sp.Rational(4 - k % 4, 10)
-    yield from (sp.Rational(n, 100) for n in (20, 10, 60, 80, 100, 200, 5, 1))
-    bounds = sorted({sp.S.Zero, sp.S.One, *(sign * x for x in chain.domain.atoms(sp.Rational) for sign in (1, -1))})
-    yield from (low + (high - low) / parts for parts in (2, 10, 1000) for low, high in pairwise(bounds))
-    yield from (2 * bounds[-1], 2 * bounds[0])
+def _has_room(chain: Chain, point: Point, *more: Boolean) -> bool:
+    """Whether these values and conditions may leave values for the other parameters."""
+    conditions = [substituted(condition, point) for condition in (*chain.region.conditions, *more)]
+    is_valid = all(holds_at(condition, {}) for condition in conditions if not condition.free_symbols)
+    return is_valid and not Region(tuple(condition for condition in conditions if condition.free_symbols)).is_empty()
+
+
+def _halvings(chain: Chain, point: Point, symbol: sp.Symbol) -> Iterator[sp.Rational]:
+    """The middles of ever shorter intervals, each of which still meets the domain."""
+    low, high = sp.Integer(-(2**20)), sp.Integer(2**20)
+    for _ in range(_MOST_HALVINGS):
+        yield (middle := (low + high) / 2)
+        is_above = _has_room(chain, point, sp.Gt(symbol, middle, evaluate=False), sp.Lt(symbol, high, evaluate=False))
+        low, high = (middle, high) if is_above else (low, middle)

@@ -115,7 +115,7 @@ def _curves(chain: Chain, matrix: Numbers, indicator: Numbers, end: float, perio
     kernel, curves = _kernel(chain, matrix, stride), [indicator]
     for _ in range(_MOST_TIMES if chain.continuous else int(end // stride)):
         curves.append(kernel @ curves[-1])
-    return float(stride) * np.arange(len(curves)), np.array(curves)
+    return np.arange(len(curves), dtype=float) * stride, np.array(curves)
 
 
 def plot_running_share(
@@ -131,7 +131,7 @@ def plot_running_share(
     places = np.fromiter(map(chain.index.positions.__getitem__, walk), int, len(walk))
     if chain.continuous:
         # A walker that was absorbed is watched for a while longer.
-        later = np.linspace(1, 20, 200)[1:] * (walk.times[-1] or 1) if len(walk) <= steps else []
+        later = np.linspace(1, 20, 200 if len(walk) <= steps else 1)[1:] * (walk.times[-1] or 1)
         times = np.concatenate([walk.times, later])
         stays = np.pad(places, (0, len(later)), "edge")[:-1]
     else:

@@ -11,7 +11,7 @@ from exactmarkov.core.states import State
 from exactmarkov.documents.diagrams.arrows import THIN, Widths, arrow_widths
 from exactmarkov.documents.diagrams.diagram import diagram
 from exactmarkov.documents.diagrams.geometry import Box, Points
-from exactmarkov.documents.diagrams.layout import Arrow, head_size
+from exactmarkov.documents.diagrams.parts import Arrow, head_size
 from exactmarkov.documents.plots.canvas import axes, literal, points_per_unit
 from exactmarkov.notation.escapes import visible
 from exactmarkov.notation.printer import to_latex, to_unicode

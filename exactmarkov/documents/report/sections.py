@@ -77,7 +77,7 @@ def _matrix(chain: Chain, setter: Setter) -> Iterator[str]:
     if chain.continuous:
         yield setter.result(f"{opening} It runs in continuous time, and its generator is", "Q", lambda: chain)
     else:
-        yield setter.result(f"{opening} With a row for each state left, its transition matrix is", "P", lambda: chain)
+        yield setter.result(f"{opening} Its transition matrix, whose rows sum to 1, is", "P", lambda: chain)
     if chain.domain is not sp.true:
         yield setter.prose(["Unless more is said, everything below holds for ", chain.domain, "."])
     if definitions := setter.definitions():
@@ -121,7 +121,7 @@ def _verdicts(chain: Chain, setter: Setter) -> Iterator[str]:
     for question, verdict in verdicts.items():
         reason = reduce(lambda text, earlier: text.replace(f" {earlier}", ""), said, verdict.reason)
         said.append(verdict.reason)
-        pieces = [{True: "Yes. ", False: "No. ", None: "It depends. "}[verdict.holds] + reason]
+        pieces: list[Any] = [{True: "Yes. ", False: "No. ", None: "It depends. "}[verdict.holds] + reason]
         with suppress(UndecidedError, LimitError):
             if verdict.condition not in (sp.true, sp.false):
                 pieces += [" Where entries may also be zero, it is yes exactly when ", verdict.condition, "."]
@@ -154,7 +154,7 @@ def _untitled(matrix: Matrix | Vector) -> Matrix | Vector:
 def _passage(chain: Chain, setter: Setter) -> Iterator[str]:
     yield setter.result("The mean time to return to each state is", "", lambda: return_time(chain))
     if len(chain.states) <= _MOST_STATES_PAIRED:
-        words = "The mean time $m_{ij}$ to pass from one state (row) to another (column) is"
+        words = "The mean time $m_{ij}$ to pass from state $i$ to state $j$ is"
         yield setter.result(words, "M", lambda: passage_times(chain))
     words = r"Kemeny's constant $\sum_j \pi_j m_{ij}$, the same from every start, is"
     yield setter.result(words, "K", lambda: kemeny_constant(chain))
@@ -164,11 +164,11 @@ def _absorption(chain: Chain, setter: Setter) -> Iterator[str]:
     transient = [chain.states[i] for i in chain.structure.transient]
     recurrent = set(chain.states).difference(transient)
     if len(chain.structure.closed) > 1:
-        words = "From each transient state (row), the probability of ending in each closed class (column) is"
+        words = "From the transient state $i$, the probability $b_{ij}$ of ending in the closed class $j$ is"
         yield setter.result(words, "B", lambda: _untitled(absorption(chain)))
     words = "From each transient state, the mean time to reach a closed class is"
     yield setter.result(words, "", lambda: _on(transient, hitting_time(chain, recurrent)))
     if len(transient) <= _MOST_STATES_PAIRED:
         visits = "time spent in" if chain.continuous else "number of visits to"
-        words = f"The fundamental matrix, which holds the mean {visits} each transient state (column), is"
+        words = f"The fundamental matrix holds the mean {visits} the transient state $j$, from $i$. It is"
         yield setter.result(words, "N", lambda: _untitled(fundamental_matrix(chain)))

@@ -96,7 +96,7 @@ class Setter:
 
     def _equation(self, symbol: str, sign: str, value: Any) -> str:
         source = latex(value, self._where, width=_LINE - width_of(symbol), abbreviate=True)
-        if not symbol:
+        if not symbol or "{array}{r|l}" in source:  # A list of entries is no matrix to equate it with.
             return source
         # Where notes follow on further lines, the symbol belongs to the first.
         opening = "\\begin{aligned}\n&" if source.startswith("\\begin{aligned}\n&") else ""
