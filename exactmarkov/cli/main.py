@@ -14,6 +14,7 @@ OTHER_COMMANDS: dict[str, str] = {
     "convert": "convert",
     **dict.fromkeys(["tikz", "dot", "report", "playground"], "documents"),
     **dict.fromkeys(["plot-diagram", "plot-convergence", "plot-running-share"], "documents"),
+    **dict.fromkeys(["text", "fit", "simulate"], "data"),
 }
 """Commands that are not analyses, each with its module in this package.
 

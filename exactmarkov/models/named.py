@@ -10,10 +10,11 @@ from exactmarkov import limits
 from exactmarkov.algebra.bulk import collector_paused
 from exactmarkov.algebra.fields import lowest_terms
 from exactmarkov.core.chain import Chain, ContinuousChain, MarkovChain
-from exactmarkov.core.states import State
+from exactmarkov.core.states import State, named
 from exactmarkov.core.tables import Table
 from exactmarkov.errors import InputError
-from exactmarkov.models.arguments import Values, check_size, is_sequence, state_index, whole_number
+from exactmarkov.models.arguments import Values, check_size, is_sequence, state_index, total_of, whole_number
+from exactmarkov.notation.printer import to_text
 
 _BASES = "ACGT"
 
@@ -34,7 +35,14 @@ def _chain(
         raise InputError(f"There are {len(index)} labels for {len(rows)} states. Give one for each.")
     if continuous:
         return ContinuousChain(Table(index, rows), assume=values.conditions)
-    return MarkovChain(Table(index, rows), normalize="diagonal", assume=values.conditions)
+    try:
+        return MarkovChain(Table(index, rows), normalize="diagonal", assume=values.conditions)
+    except InputError:
+        for state, row in zip(index.labels, rows):
+            if (total := total_of(row.values())).is_Rational and total > 1:
+                fault = f"The moves out of {named(state)} add up to {to_text(total)}"
+                raise InputError(f"{fault}. Give probabilities that add up to at most 1.") from None
+        raise
 
 
 @collector_paused()

@@ -12,6 +12,8 @@ from exactmarkov.models.arguments import Values, by_label, check_size, is_mappin
 from exactmarkov.models.named import birth_death
 from exactmarkov.models.rules import from_rule
 
+_START = "start"
+
 
 def _draw(cells: Mapping[State, Any], role: str, assume: Any) -> tuple[dict[State, sp.Expr], list[Any]]:
     """The probabilities of one draw, checked as the first row of a chain, and what is assumed of them."""
@@ -54,7 +56,7 @@ def coupon_collector(coupons: Any, *, assume: Any = None) -> Chain:
 def patterns(wanted: Any, letters: Any = None, *, assume: Any = None) -> Chain:
     """The progress of independent draws toward the first of the ``wanted`` patterns, each of which absorbs.
 
-    A state is the longest end of the draws that begins a pattern, so the start is "". ``letters`` maps each letter to
+    A state is the longest end of the draws that begins a pattern, or "start" if none does. ``letters`` maps each letter to
     its probability, or lists equally likely ones; by default it is a fair coin with the sides H and T. Patterns that
     are tuples give tuples as states. Two patterns make Penney's game.
 
@@ -71,13 +73,13 @@ def patterns(wanted: Any, letters: Any = None, *, assume: Any = None) -> Chain:
     is_text = isinstance(goals[0], str)
 
     def advanced(state: Any, letter: Any) -> Any:
-        draws = state + (letter if is_text else (letter,))
-        return next(draws[cut:] for cut in range(len(draws) + 1) if draws[cut:] in beginnings)
+        draws = (goals[0][:0] if state == _START else state) + (letter if is_text else (letter,))
+        return next(draws[cut:] for cut in range(len(draws) + 1) if draws[cut:] in beginnings) or _START
 
     def step(state: Any) -> Any:
         return {state: 1} if state in goals else [(advanced(state, letter), p) for letter, p in chances.items()]
 
-    return from_rule(goals[0][:0], step, assume=conditions, max_states=len(beginnings))
+    return from_rule(_START, step, assume=conditions, max_states=len(beginnings))
 
 
 def _goals(wanted: Any, chances: Mapping[State, sp.Expr]) -> list[Sequence[Any]]:
@@ -85,6 +87,8 @@ def _goals(wanted: Any, chances: Mapping[State, sp.Expr]) -> list[Sequence[Any]]
     if not given or not all((isinstance(goal, str) or is_sequence(goal)) and len(goal) for goal in given):
         raise InputError('Give a pattern such as "HTH", or a list of patterns. None may be empty.')
     is_text = all(isinstance(goal, str) for goal in given) and all(isinstance(c, str) and len(c) == 1 for c in chances)
+    if is_text and (clash := [goal for goal in given if goal.startswith(_START)]):
+        raise InputError(f'{named(clash[0])} begins with "start", the name of the first state. Give it as a tuple.')
     goals = list(dict.fromkeys(goal if is_text else tuple(goal) for goal in given))
     for goal in goals:
         if stray := [letter for letter in goal if letter not in chances]:
