@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+import unicodedata
 from pathlib import Path
 
 from exactmarkov.errors import InputError, LimitError
@@ -28,6 +29,7 @@ FONTS = {
 
 def document(body: str, preamble: str = "") -> str:
     """An article with amsmath, amssymb and TikZ. Its first line names the engine that its characters need."""
+    body = unicodedata.normalize("NFC", body)  # TeX would set a separate accent beside its letter.
     foreign = sorted(set(_BEYOND_PDFLATEX.findall(body)))
     lines = [
         f"% !TeX program = {'xelatex' if foreign else 'pdflatex'}",

@@ -15,8 +15,10 @@ from exactmarkov.documents.diagrams.extent import extent
 from exactmarkov.documents.diagrams.geometry import Points
 from exactmarkov.documents.diagrams.layout import lay_out
 from exactmarkov.documents.diagrams.parts import Contents, Layout
-from exactmarkov.errors import InputError
+from exactmarkov.errors import InputError, LimitError
 from exactmarkov.notation.printer import label_latex, to_latex
+
+_WIDEST_TEXT = 1000
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ def diagram(
     labels = arrow_labels(chain, where, digits)
     sizes = {label: extent(to_latex(label)) for label in set(labels.values())}
     names = [extent(label_latex(state)) for state in chain.states]
+    if max(size.real for size in (*names, *sizes.values())) > _WIDEST_TEXT:
+        raise LimitError("A name or a label is too long to draw. Shorten it: digits= rounds numbers.")
     contents = Contents(chain.states, names, {key: sizes[label] for key, label in labels.items()}, widths)
     return Diagram(lay_out(contents, None if positions is None else _points(chain, positions)), chain.states, labels)
 

@@ -71,9 +71,17 @@ def _attempts(contents: Contents, arrangement: Arrangement) -> Iterator[tuple[fl
 
 
 def _flaws(layout: Layout) -> float:
-    """Collisions, and labels that had to leave the middle of their arrows, if there was ever hope for them."""
-    moved = [arrow.label.time != 0.5 for arrow in layout.arrows.values() if arrow.label.side]
-    return 10 * layout.collisions + (sum(moved) / len(moved) if moved and len(moved) == len(layout.arrows) else 0)
+    """Collisions, and labels that had to leave their best places. Among many crossings they have none."""
+    arrows = list(layout.arrows.values())
+    is_hopeless = not arrows or not all(arrow.label.side for arrow in arrows)
+    return 10 * layout.collisions + (0 if is_hopeless else sum(map(_displacement, arrows)) / len(arrows))
+
+
+def _displacement(arrow: Arrow) -> int:
+    """A label is best at the middle of its arrow, and on the outside of the bend."""
+    start, *_, end = arrow.route.curve
+    is_inside = arrow.route.bend * (arrow.label.side / (end - start or 1)).imag < 0
+    return (arrow.label.time != 0.5) + 3 * is_inside
 
 
 def _least_room(contents: Contents, points: Points, half: complex) -> float:

@@ -117,6 +117,8 @@ class Router:
     def _add_loop(self, i: int) -> None:
         node = self._nodes[i]
         taken = [angle_of(end - node.centre) for end in self._ends[i]]
+        if not taken:  # A loop that points at a neighbour would look like a link.
+            taken = [angle_of(offset) for offset in self._centres - node.centre if offset]
         drawn = np.concatenate([np.empty(0, complex), *(sampled(route.curve, 4) for route in self.routes.values())])
         outward = node.centre - self._centres.mean()
         angles = range(-90, 270, 15) if node.is_circle else [90, -90, 0, 180, 50, 130, -50, -130]

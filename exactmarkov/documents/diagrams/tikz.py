@@ -35,11 +35,11 @@ def tikz(
       \path (s0) edge node[above] {$p$} (s1);
     """
     chain = as_chain(chain)
-    picture = _picture(diagram(chain, arrow_widths(chain, widths), positions, where, digits))
-    return cropped_document(picture) if standalone else picture
+    source = picture(diagram(chain, arrow_widths(chain, widths), positions, where, digits))
+    return cropped_document(source) if standalone else source
 
 
-def _picture(drawn: Diagram) -> str:
+def picture(drawn: Diagram) -> str:
     """A diagram in TikZ, with named nodes and bends, so that it can still be edited."""
     layout = drawn.layout
     size = 2 * layout.nodes[0].half

@@ -24,14 +24,17 @@ from exactmarkov.analysis.passage import hitting_time, return_time
 from exactmarkov.core.chain import Chain, as_chain
 from exactmarkov.core.results import Matrix, Vector
 from exactmarkov.core.states import State
-from exactmarkov.documents.diagrams.arrows import Widths, transitions
-from exactmarkov.documents.diagrams.tikz import tikz
+from exactmarkov.documents.diagrams.arrows import Widths, arrow_widths, transitions
+from exactmarkov.documents.diagrams.diagram import diagram
+from exactmarkov.documents.diagrams.tikz import picture
 from exactmarkov.documents.report.setting import PREAMBLE, Setter
 from exactmarkov.documents.typesetting import document
 from exactmarkov.errors import LimitError, UndecidedError
 from exactmarkov.notation.escapes import text_latex
 
+_PAGE = 455 + 630j  # In points. A diagram may be shrunk to half its size.
 _MOST_ARROWS = 90
+_LONGEST_DENOMINATOR = 10**8
 _MOST_STATES_PAIRED = 16
 
 
@@ -58,7 +61,7 @@ def report(
     limits.check_answer("drawn_states", size, f"A report on {size:,} states", "Use analyze for an overview.")
     setter = Setter(chain, where, digits)
     sections = {
-        "The chain": [*_matrix(chain, setter), *_diagram(chain, widths, positions, where, digits)],
+        "The chain": [*_matrix(chain, setter), _diagram(chain, widths, positions, where, digits)],
         "Classes and verdicts": [_classes(chain), *_verdicts(chain, setter)],
         "Stationary distribution": _stationary(chain, setter),
         "Passage times": _passage(chain, setter) if size > 1 and len(chain.structure.classes) == 1 else (),
@@ -84,12 +87,19 @@ def _matrix(chain: Chain, setter: Setter) -> Iterator[str]:
         yield f"We write {definitions}."
 
 
-def _diagram(chain: Chain, widths: Widths, positions: Any, where: Any, digits: int | None) -> Iterator[str]:
-    if len(transitions(chain)) > _MOST_ARROWS:
-        yield "The state diagram has too many arrows for a page."
-    else:
-        picture = tikz(chain, widths=widths, positions=positions, where=where, digits=digits)
-        yield f"\\begin{{center}}\\fit{{%\n{picture}}}\n\\end{{center}}"
+def _diagram(chain: Chain, widths: Widths, positions: Any, where: Any, digits: int | None) -> str:
+    entries, thickness = transitions(chain).values(), arrow_widths(chain, widths)
+    is_rounded = digits is None and any(entry.is_Rational and entry.q > _LONGEST_DENOMINATOR for entry in entries)
+    with suppress(LimitError):
+        drawn = (
+            diagram(chain, thickness, positions, where, 3 if is_rounded else digits)
+            if len(entries) <= _MOST_ARROWS
+            else None
+        )
+        if drawn and drawn.layout.frame.half.real < _PAGE.real and drawn.layout.frame.half.imag < _PAGE.imag:
+            note = "In the diagram, numbers are rounded.\n" * is_rounded
+            return f"{note}\\begin{{center}}\\fit{{%\n{picture(drawn)}}}\n\\end{{center}}"
+    return "The state diagram is too large for a page."
 
 
 def _names(states: Any) -> str:
