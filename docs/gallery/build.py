@@ -17,7 +17,9 @@ FOLDER = Path(__file__).parent
 
 for name, (_, chain, options) in CHAINS.items():
     pdf, _ = compiled(em.tikz(chain, standalone=True, **options))
-    subprocess.run(["pdftocairo", "-png", "-gray", "-r", "110", "-singlefile", "-", FOLDER / name], input=pdf, check=True)
+    subprocess.run(
+        ["pdftocairo", "-png", "-gray", "-r", "110", "-singlefile", "-", FOLDER / name], input=pdf, check=True
+    )
 
 onegin = CHAINS["widths"][1]
 em.plot_convergence(onegin).figure.savefig(FOLDER / "plot-convergence.png", dpi=80)

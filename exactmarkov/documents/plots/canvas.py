@@ -14,17 +14,21 @@ GUIDE = "0.35"
 """The grey of limits and other lines that guide the eye."""
 
 _MOST_IN_LEGEND = 12
+_MARGINS = 0.8, 0.55, 0.15, 0.15  # In inches: left, bottom, right and top.
+_OWN = "exactmarkov"
 
 
-def axes(ax: "Axes | None", size: tuple[float, float] = (6.4, 3.8), *, framed: bool = True) -> "Axes":
+def axes(ax: "Axes | None", size: tuple[float, float] = (5.4, 3.8), *, framed: bool = True) -> "Axes":
     """The caller's axes, or those of a new figure of this size in inches. Unframed axes fill the figure."""
     if ax is None:
         try:
             from matplotlib import pyplot
         except ImportError:
             raise InputError('Plots need matplotlib. Install it with: pip install "exactmarkov[plot]"') from None
-        figure = pyplot.figure(figsize=size, layout="constrained" if framed else "none")
-        ax = figure.add_subplot() if framed else figure.add_axes((0, 0, 1, 1))
+        # Fixed margins: a layout engine would draw the figure twice.
+        left, bottom, right, top = (margin * framed for margin in _MARGINS)
+        frame = left / size[0], bottom / size[1], 1 - (left + right) / size[0], 1 - (bottom + top) / size[1]
+        ax = pyplot.figure(figsize=size, layout="none").add_axes(frame, label=_OWN)
         ax.spines[["top", "right"]].set_visible(False)
     if not framed:
         ax.set_axis_off()
@@ -60,6 +64,15 @@ def legend(ax: "Axes", named_lines: Sequence[tuple[str, Any]], guide: tuple[str,
     box = ax.legend(lines, [" "] * len(lines), loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     for text, name in zip(box.get_texts(), names):
         text.set(text=name, **literal())
+    if ax.get_label() == _OWN:
+        _widen(ax, box.get_window_extent().width / ax.figure.dpi)
+
+
+def _widen(ax: Any, inches: float) -> None:
+    """Add room at the right of the figure."""
+    width, (left, bottom, across, up) = ax.figure.get_figwidth(), ax.get_position(original=True).bounds
+    ax.figure.set_figwidth(width + inches)
+    ax.set_position((left * width / (width + inches), bottom, across * width / (width + inches), up))
 
 
 def points_per_unit(ax: "Axes", low: complex, high: complex) -> float:

@@ -56,8 +56,8 @@ def plot_convergence(chain: Any, state: Any = None, time: Any = None, *, ax: "Ax
     legend(ax, lines, (f"{name} {limits[0]:.4g}" if len(limits) == 1 else name + "s", guides[0]))
     ax.set_xlabel("time t" if chain.continuous else "step n")
     ax.set_ylabel("probability of state " + " or ".join(visible(chain.states[i]) for i in targets), **literal())
-    if not chain.continuous:
-        ax.locator_params(axis="x", integer=True)
+    ax.locator_params(axis="x", integer=not chain.continuous, nbins=6)
+    ax.locator_params(axis="y", nbins=6)
     return ax
 
 
