@@ -75,9 +75,18 @@ class Rewriter:
     def _factor(self, factor: sp.Expr) -> sp.Expr:
         if factor not in self._factors:
             value = self._field.element(factor)
-            forms = [factor, *self._eliminated(value), *self._homogeneous(value.numerator)]
+            forms = [factor, *self._eliminated(value), *self._homogeneous(value.numerator), *self._shifted(factor)]
             self._factors[factor] = factor if factor.is_Rational else min(forms, key=self.length)
         return self._factors[factor]
+
+    def _shifted(self, polynomial: sp.Expr) -> list[sp.Expr]:
+        """A constant plus a product, which has no constant to take off again: 1 - pq."""
+        constant, rest = polynomial.as_coeff_Add()
+        if not constant or not rest.is_Add or len(rest.args) > 10:
+            return []
+        product = self._by_factors(self._field.element(rest))
+        is_monomial = not any(part.as_base_exp()[0].is_Add for part in sp.Mul.make_args(product))
+        return [constant + product] if is_monomial and product.has_free(*self._definitions) else []
 
     def _eliminated(self, value: RationalFunction) -> list[sp.Expr]:
         results = []

@@ -4,72 +4,16 @@ Only the structure is read: nothing is expanded, factored or cancelled, so the t
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from math import gcd, lcm
-from typing import Any, NamedTuple
+from operator import itemgetter
+from typing import Any
 
 import sympy as sp
 
-from exactmarkov.notation.names import GREEK, canonical_name, split_name
+from exactmarkov.notation.terms import EXPONENTIAL, FUNCTION_DEGREE, SUM, WAVE, Key, Power, Term, Terms, key_of
 
 _ONE = sp.S.One
-_COUNTING_LETTERS = frozenset("ijkmnKMN")
 _LARGEST_POWER_MULTIPLIED_OUT = 64
-# The places of factors in a product, from left to right.
-_NUMBER, _CONSTANT, _COUNT, _GREEK, _LATIN, _PI, _SUM, _TIME, _CALL, _EXPONENTIAL, _WAVE, _OPERATOR = range(12)
-_FUNCTION_DEGREE = 1000
-
-
-class Power(NamedTuple):
-    """A factor. The base is a SymPy expression or :class:`Terms`."""
-
-    base: Any
-    exponent: sp.Expr = _ONE
-
-    @property
-    def is_exponential(self) -> bool:
-        """Whether it is a power of e, or has a formula for its exponent."""
-        return self.base is sp.E or not self.exponent.is_Rational
-
-    @property
-    def is_wave(self) -> bool:
-        """Whether it is a sine or a cosine, or a sum that holds one."""
-        if isinstance(self.base, Terms):
-            return any(isinstance(power.base, sp.sin | sp.cos) for term in self.base.terms for power in term.above)
-        return isinstance(self.base, sp.sin | sp.cos)
-
-    @property
-    def stands_apart(self) -> bool:
-        """Whether it is written after its coefficient, as in (3/5)(-1/6)ⁿ, and not above the fraction bar."""
-        return self.is_exponential or self.is_wave or isinstance(self.base, sp.RootSum | sp.Sum | sp.KroneckerDelta)
-
-
-class Term(NamedTuple):
-    """``top/bottom`` times the factors above the bar, over those below it."""
-
-    top: int
-    bottom: int = 1
-    above: tuple[Power, ...] = ()
-    below: tuple[Power, ...] = ()
-
-    def negated(self) -> "Term":
-        """The term with the other sign."""
-        return Term(-self.top, self.bottom, self.above, self.below)
-
-
-@dataclass(frozen=True)
-class Terms:
-    """A sum, in order."""
-
-    terms: tuple[Term, ...]
-
-
-class _Key(NamedTuple):
-    place: int
-    degree: float
-    order: tuple[Any, ...]
-    is_large: bool
-    """Whether it is likely to exceed 1, as a count does. Sums of these are written n - 1, not 1 - n."""
 
 
 class Arranger:
@@ -78,11 +22,34 @@ class Arranger:
     def __init__(self, *, gather: bool = True) -> None:
         self._gather = gather
         self._sums: dict[sp.Expr, Term] = {}
-        self._keys: dict[Power, _Key] = {}
+        self._keys: dict[Power, Key] = {}
+        self._letters: dict[sp.Expr, tuple[tuple[Any, ...], float, Power]] = {}
+        self._monomials: dict[int, tuple[float, tuple[Any, ...], tuple[Power, ...]]] = {}
+        """By the identity of a monomial's factors: its degree, its names, and the factors, to keep them alive."""
 
     def term(self, expr: sp.Expr) -> Term:
         """Any expression as one term. A sum is a term whose only factor is :class:`Terms`."""
         return self._sum(expr) if expr.is_Add else self._signed(self._product(expr), alone=True)
+
+    def _monomial(self, expr: sp.Expr) -> Term | None:
+        """A number times powers of symbols. Long polynomials spend their time here."""
+        factors = expr.args if expr.is_Mul else (expr,)
+        number = factors[0] if factors[0].is_Rational else _ONE
+        letters = []
+        for factor in factors[1:] if number is factors[0] else factors:
+            if (letter := self._letters.get(factor) or self._letter(factor)) is None:
+                return None
+            letters.append(letter)
+        letters.sort(key=itemgetter(0))
+        names, degrees, above = zip(*letters) if letters else ((), (), ())
+        self._monomials[id(above)] = sum(degrees), names, above
+        return Term(number.p, number.q, above)
+
+    def _letter(self, factor: sp.Expr) -> tuple[tuple[Any, ...], float, Power] | None:
+        power = Power(*_base_and_exponent(factor))
+        if power.base.is_Symbol and power.exponent.is_Integer and power.exponent.p > 0:
+            self._letters[factor] = self._names(Term(1, 1, (power,)))[0], _weight(power), power
+        return self._letters.get(factor)
 
     def _product(self, expr: sp.Expr) -> Term:
         top, bottom, powers, geometric = 1, 1, [], []
@@ -121,37 +88,63 @@ class Arranger:
         return Term(top, bottom, self._in_order(above), self._in_order(below))
 
     def _in_order(self, powers: Sequence[Power]) -> tuple[Power, ...]:
-        return tuple(sorted(powers, key=self._key) if len(powers) > 1 else powers)
+        if len(powers) < 2:
+            return tuple(powers)
+        if sum(isinstance(power.base, Terms) for power in powers) < 2:
+            return tuple(sorted(powers, key=self._key))
+        # A complement follows its symbol: π(1 - π)(1 + δ).
+        complements = {(Term(1), Term(-1, 1, (Power(base),))) for base, _ in powers if _is_symbol(base)}
 
-    def _key(self, power: Power) -> _Key:
+        def key(power: Power) -> tuple[Any, ...]:
+            is_complement = (
+                isinstance(power.base, Terms) and len(power.base.terms) == 2 and power.base.terms in complements
+            )
+            return self._key(power).place, not is_complement, self._key(power)
+
+        return tuple(sorted(powers, key=key))
+
+    def _key(self, power: Power) -> Key:
         if isinstance(power.base, Terms):
             terms = power.base.terms
             degree = max(map(self._degree, terms))
             order = (len(terms), degree, *((self._names(term), term.top < 0, abs(term.top)) for term in terms[:4]))
-            return _Key(_WAVE if power.is_wave else _SUM, degree, ("", order), False)
+            return Key(WAVE if power.is_wave else SUM, degree, ("", order), False)
         if power not in self._keys:
-            self._keys[power] = _key_of(power)
+            self._keys[power] = key_of(power)
         return self._keys[power]
 
+    def _is_monomial(self, term: Term) -> bool:
+        return not term.below and id(term.above) in self._monomials
+
+    def _stands_apart(self, term: Term) -> bool:
+        return not self._is_monomial(term) and any(power.stands_apart for power in term.above)
+
     def _degree(self, term: Term) -> float:
+        if self._is_monomial(term):
+            return self._monomials[id(term.above)][0]
         return sum(self._key(power).degree * _weight(power) for power in term.above + term.below)
 
     def _names(self, term: Term) -> tuple[Any, ...]:
+        if self._is_monomial(term):
+            return self._monomials[id(term.above)][1]
         keys = [(self._key(power), power) for power in term.above + term.below]
-        keys.sort(key=lambda pair: pair[0].place != _EXPONENTIAL)
+        keys.sort(key=lambda pair: pair[0].place != EXPONENTIAL)
         return tuple((key.place, key.order, -_weight(power)) for key, power in keys)
 
     def _sum(self, expr: sp.Expr) -> Term:
         if expr not in self._sums:
-            terms = [self._sum(part) if part.is_Add else self._signed(self._product(part)) for part in expr.args]
+            terms = [self._monomial(part) or self._summand(part) for part in expr.args]
             self._sums[expr] = self._gathered(terms) if self._gather else Term(1, 1, (Power(self._ordered(terms)),))
         return self._sums[expr]
+
+    def _summand(self, expr: sp.Expr) -> Term:
+        return self._sum(expr) if expr.is_Add else self._signed(self._product(expr))
 
     def _gathered(self, terms: list[Term]) -> Term:
         """Terms with the same exponential become one: 1 - (1 + t)e^(-t)."""
         groups: dict[tuple[Power, ...], list[Term]] = {}
         for term in terms:
-            shared = tuple(power for power in term.above if power.is_exponential)
+            shared = () if self._is_monomial(term) else tuple(power for power in term.above if power.is_exponential)
             rest = term._replace(above=tuple(p for p in term.above if not p.is_exponential)) if shared else term
             groups.setdefault(shared, []).append(rest)
         if list(groups) == [()]:
@@ -171,7 +164,7 @@ class Arranger:
         """A sum with what its terms plainly share taken out: (1 + p)/2, -(λ + μ)t."""
         if len(terms) == 1:
             return terms[0]
-        if sum(not (t.above or t.below) for t in terms) > 1 or any(p.stands_apart for t in terms for p in t.above):
+        if sum(not (t.above or t.below) for t in terms) > 1 or any(map(self._stands_apart, terms)):
             return Term(1, 1, (Power(self._ordered(terms)),))
         shared = {base: exponent for base, exponent in terms[0].above if _is_symbol(base) and exponent.is_Integer}
         for term in terms:
@@ -208,12 +201,12 @@ class Arranger:
 
         def key(term: Term) -> tuple[Any, ...]:
             degree = self._degree(term)
-            if any(power.is_exponential for power in term.above):
-                return direction * 2 * _FUNCTION_DEGREE**2, False, self._names(term)
+            if not self._is_monomial(term) and any(power.is_exponential for power in term.above):
+                return direction * 2 * FUNCTION_DEGREE**2, False, self._names(term)
             return direction * degree, degree == 1 and (term.top < 0) != has_constant, self._names(term)
 
         terms.sort(key=key)
-        if not any(power.stands_apart for term in terms for power in term.above) or len(terms) == 2:
+        if not any(map(self._stands_apart, terms)) or len(terms) == 2:
             first = next((k for k, term in enumerate(terms) if term.top > 0), 0)
             terms.insert(0, terms.pop(first))
         return Terms(tuple(terms))
@@ -248,7 +241,8 @@ class Arranger:
         for power in odd if alone else ():
             first, *others = terms = power.base.terms
             is_complement = first == Term(1) and all(other[:2] == (-1, 1) for other in others)
-            if not is_complement and any(other.top < 0 for other in terms) and power in term.above:
+            taken_away = -sum(other.top for other in terms if other.top < 0)
+            if not is_complement and taken_away > (0 if power in term.above else first.top):
                 choices.append(power)
         return self._flipped(term, choices[0]) if choices else term
 
@@ -289,26 +283,3 @@ def _one_base_per_exponent(powers: list[Power]) -> list[Power]:
         else:
             bases.append(scale)
     return [Power(base, exponent) for exponent, bases in others.items() for base in bases]
-
-
-def _key_of(power: Power) -> _Key:
-    base, exponent = power
-    if power.is_exponential:
-        # The slowest decay comes first.
-        rate = exponent.as_coeff_Mul()[0] if base is sp.E else abs(base) if base.is_Rational else sp.S.Zero
-        size = float(rate) if rate.is_finite else 0.0
-        order = ("", (-size, sp.default_sort_key(base), sp.default_sort_key(exponent)))
-        return _Key(_EXPONENTIAL, _FUNCTION_DEGREE, order, base is not sp.E and size > 1)
-    if base.is_Symbol:
-        letter, subscript = split_name(canonical_name(base.name))
-        is_count = letter in _COUNTING_LETTERS or bool(base.is_integer)
-        place = _COUNT if is_count else _TIME if base.name == "t" else _GREEK if letter in GREEK else _LATIN
-        return _Key(place, 1, (GREEK.get(letter, letter), (len(subscript), subscript)), is_count)
-    order = (type(base).__name__, (sp.default_sort_key(base),) if not isinstance(base, sp.RootSum) else ())
-    if base is sp.pi or base is sp.I:
-        return _Key(_PI, 0.5, order, False)
-    if base.is_Number:
-        return _Key(_NUMBER, 0, order, False) if exponent == 1 else _Key(_CONSTANT, 0.1, order, False)
-    if isinstance(base, sp.RootSum | sp.Sum | sp.Product | sp.Piecewise):
-        return _Key(_OPERATOR, 4 * _FUNCTION_DEGREE**2, order, False)
-    return _Key(_WAVE if power.is_wave else _CALL, _FUNCTION_DEGREE, order, False)

@@ -6,7 +6,10 @@ from math import lcm
 
 import sympy as sp
 
+from exactmarkov.notation.sizes import terms_in
+
 _LONG_NUMBER = 10**20
+_MOST_TERMS_EXPANDED = 200
 
 
 def taken_out(entries: Sequence[sp.Expr]) -> tuple[sp.Expr, list[sp.Expr]] | None:
@@ -29,6 +32,9 @@ def taken_out(entries: Sequence[sp.Expr]) -> tuple[sp.Expr, list[sp.Expr]] | Non
         number = lcm(*numbers) if lcm(*numbers) in numbers else 1
         chosen = longest if 2 * below.count(longest) >= len(below) else shared
     divisor = product(sp.Integer(number), *(base**power for base, power in chosen.items()))
+    if len(chosen) > 1 and terms_in(divisor) <= _MOST_TERMS_EXPANDED and divisor.is_polynomial():
+        expanded = sp.expand(divisor)  # 1 + ρ + ρ² + ρ³ says more than its factors do.
+        divisor = expanded if len(expanded.args) <= sum(len(base.args) for base in chosen) else divisor
     return divisor, [sp.Add(*(_times(term, number, chosen) for term in sp.Add.make_args(e))) for e in entries]
 
 

@@ -72,6 +72,15 @@ def text_latex(text: object) -> str:
     return re.sub(r"([-',])(?=\1)", r"\1{}", "".join(pieces))
 
 
+def equation_latex(text: str) -> str | None:
+    """A heading such as N = (I - Q)⁻¹ as mathematics, or None unless it has only single letters and plain signs."""
+    pieces = [c if re.fullmatch(r"[A-Za-z0-9 =+\-(),/]", c) else _as_mathematics(c) for c in text]
+    if "=" not in text or None in pieces or re.search("[A-Za-z]{2}", text):
+        return None
+    joined = "".join(piece + " " * piece.startswith("\\") for piece in pieces if piece)
+    return re.sub(r"\}\{\}\^\{|\{\}(?=[_^])", "", joined) if not re.search(r"_.*[_^]|\^.*_", joined) else joined
+
+
 def label_latex(label: object, *, mathjax: bool = False) -> str:
     """A state's label for mathematics mode. Whatever it holds, it stays text."""
     if type(label) is int:

@@ -18,11 +18,19 @@ _WIDTHS = {
     "(": 0.9,
     ")": 0.9,
 }
+_FRACTION_OF_NUMBERS = re.compile(r"(-?)\\frac\{([0-9]+)\}\{([0-9]+)\}")
+_SCRIPT = re.compile(r"[_^]\{([0-9a-z]+)\}")
+_NESTED = re.compile(r"(?<![_^])\{|\{(?![0-9a-z]+\})")
 TALL = re.compile(r"\\(?:frac|binom|sum|prod|begin|left)(?![a-z])")
 
 
 def width_of(latex: str) -> float:
     """About how many digits wide some LaTeX is."""
+    if simple := _FRACTION_OF_NUMBERS.fullmatch(latex):
+        return max(len(simple[2]), len(simple[3])) + 2 * len(simple[1])
+    if not _NESTED.search(latex):
+        scripts = sum(map(len, _SCRIPT.findall(latex)))
+        return 0.8 * scripts + sum(map(_token_width, _TOKEN.findall(_SCRIPT.sub(" ", latex))))
     # Each open group holds its width so far, its widest finished row, its scale, and whether it is a numerator.
     groups: list[list[Any]] = [[0.0, 0.0, 1.0, False]]
     previous, numerator = "", None
@@ -37,9 +45,13 @@ def width_of(latex: str) -> float:
         elif token.startswith("\\\\"):
             groups[-1][:2] = 0.0, max(groups[-1][:2])
         elif token not in "^_":
-            groups[-1][0] += len(token) if token.isdecimal() else _WIDTHS.get(token, 1.1)
+            groups[-1][0] += _token_width(token)
         previous, numerator = token, None
     return float(max(groups[0][:2]))
+
+
+def _token_width(token: str) -> float:
+    return len(token) if token.isdecimal() else _WIDTHS.get(token, 1.1)
 
 
 def packed(pieces: Iterable[str], width: float) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import sympy as sp
 
-from exactmarkov.notation.escapes import label_latex
+from exactmarkov.notation.escapes import equation_latex, label_latex
 from exactmarkov.notation.latex_layout import LINE_WIDTH, packed, stacked, table_rows, width_of
 from exactmarkov.notation.latex_writer import LatexWriter
 from exactmarkov.notation.page import Page
@@ -33,6 +33,9 @@ class LatexPage(Page):
 
     def _text(self, text: str) -> str:
         return label_latex(text, mathjax=self._mathjax)
+
+    def _title(self, title: str) -> str:
+        return equation_latex(title) or self._text(title)
 
     def _fits(self, size: float) -> bool:
         return self._width is None or size <= self._width
@@ -74,7 +77,7 @@ class LatexPage(Page):
             for step, entries in zip(steps[1:], shown.early)
         ]
         body = self._together([self._together(pieces), *firsts, *self._notes(shown)])
-        return stacked([*map(self._text, grid.title.splitlines()), body], gap="1ex")
+        return stacked([*map(self._title, grid.title.splitlines()), body], gap="1ex")
 
     def _entries(self, grid: Grid, entries: Sequence[Any], shown: Presentation, front: str = "") -> str:
         """A matrix or a row if it fits, and otherwise one entry on each line."""
@@ -89,13 +92,14 @@ class LatexPage(Page):
             head, rows = ["", *columns], [[label, *row] for label, row in zip(labels, grid.in_rows(texts))]
         if is_plain := all(_is_numbering(x) for x in (grid.rows, grid.columns or ())):
             head, rows = [], rows if grid.columns is None else [row[1:] for row in rows]
+        times = front and front + r"\times "
         if not self._needs_listing(grid, [head, *rows] if head else rows, width_of(front)):
-            return front + (_matrix(rows) if is_plain else _ruled(head, rows, grid.columns is not None, front))
+            return front + _matrix(rows) if is_plain else times + _ruled(head, rows, grid.columns is not None)
         if grid.columns is not None:
             labels = [rf"{row} \to {column}" for row in labels for column in columns]
         if not any(labels):
             return front + _matrix([[text] for text in texts])
-        return front + _array("r|l", table_rows(list(zip(labels, texts))), front)
+        return times + _array("r|l", table_rows(list(zip(labels, texts))))
 
     def _needs_listing(self, grid: Grid, rows: Sequence[Sequence[str]], margin: float) -> bool:
         if self._width is None:
@@ -113,7 +117,7 @@ class LatexPage(Page):
         used = 0.0
         for piece in pieces:
             is_text = isinstance(piece, str)
-            for word in re.findall("[^ ]+ *| +", piece) if isinstance(piece, str) else [self.formula(piece)]:
+            for word in _words(piece) if isinstance(piece, str) else [self.formula(piece)]:
                 size = len(word) / _LETTERS_PER_DIGIT if is_text else width_of(word)
                 if lines[-1] and not self._fits(used + size) and word.strip() not in ".,;":
                     lines.append([])
@@ -131,6 +135,10 @@ class LatexPage(Page):
         return stacked(lines, gap="1ex") if lines else r"\emptyset"
 
 
+def _words(text: str) -> list[str]:
+    return re.findall("[^ ]+ *| +", re.sub(r'"([^"]*)"', r"“\1”", text))
+
+
 def _is_numbering(labels: Sequence[Any]) -> bool:
     """Whether labels say no more than positions do."""
     return all(label is None or (type(label) is int and label == k) for k, label in enumerate(labels))
@@ -142,11 +150,10 @@ def _matrix(rows: Sequence[Sequence[str]]) -> str:
     return f"\\begin{{pmatrix}}\n{table_rows(rows)}\n\\end{{pmatrix}}"
 
 
-def _ruled(head: Sequence[str], rows: Sequence[Sequence[str]], has_row_labels: bool, front: str) -> str:
+def _ruled(head: Sequence[str], rows: Sequence[Sequence[str]], has_row_labels: bool) -> str:
     columns = "c|" + "c" * (len(head) - 1) if has_row_labels else "c" * len(head)
-    return _array(columns, " & ".join(head) + " \\\\ \\hline\n" + table_rows(rows, below_rule=True), front)
+    return _array(columns, " & ".join(head) + " \\\\ \\hline\n" + table_rows(rows, below_rule=True))
 
 
-def _array(columns: str, body: str, front: str = "") -> str:
-    array = f"\\begin{{array}}{{{columns}}}\n{body}\n\\end{{array}}"
-    return rf"\left[{array}\right]" if front else array
+def _array(columns: str, body: str) -> str:
+    return f"\\begin{{array}}{{{columns}}}\n{body}\n\\end{{array}}"

@@ -7,10 +7,10 @@ from typing import Any, ClassVar
 import sympy as sp
 
 from exactmarkov.algebra.expressions import digits_of
-from exactmarkov.notation.arrangement import Power, Term, Terms
 from exactmarkov.notation.escapes import label_latex
 from exactmarkov.notation.latex_layout import TALL, packed, stacked, table_rows
 from exactmarkov.notation.names import GREEK, split_name
+from exactmarkov.notation.terms import Power, Term, Terms
 from exactmarkov.notation.writer import Writer, decimal, is_plain_sum
 
 _NAMED = {"acos": "arccos", "asin": "arcsin", "atan": "arctan", "Max": "max", "Min": "min"}
@@ -47,6 +47,12 @@ class LatexWriter(Writer):
         """A sum, with no brackets around it."""
         return self._broken(self.signed_terms(terms))
 
+    def number(self, top: int, bottom: int) -> str:
+        """A fraction in lowest terms, with its sign."""
+        if bottom == 1 or self._in_script:
+            return digits_of(top) if bottom == 1 else f"{digits_of(top)}/{digits_of(bottom)}"
+        return rf"{'-' * (top < 0)}\frac{{{digits_of(abs(top))}}}{{{digits_of(bottom)}}}"
+
     def magnitude(self, term: Term) -> str:
         """A term without its sign."""
         top, above, after = abs(term.top), term.above, tuple[Power, ...]()
@@ -74,10 +80,11 @@ class LatexWriter(Writer):
         return ends + factors[-1:]
 
     def _product(self, number: int, powers: Sequence[Power]) -> str:
-        first, *others = ([digits_of(number)] if number != 1 or not powers else []) + self._factors_of(powers)
+        numbers = [digits_of(number)] if number != 1 or not powers else []
+        if all(isinstance(power.base, sp.Symbol) for power in powers):
+            return " ".join([*numbers, *map(self.factor, powers)])
+        first, *others = numbers + self._factors_of(powers)
         factors = [first, *(rf"\cdot {text}" if text[0].isdecimal() else text for text in others)]
-        if not any(isinstance(power.base, Terms) or not power.base.is_Symbol for power in powers):
-            return " ".join(factors)
         return self._broken(factors, r"\times ").replace(r"\times \cdot", r"\times")
 
     def factor(self, power: Power) -> str:

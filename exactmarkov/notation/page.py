@@ -42,17 +42,16 @@ class Page(ABC):
             return self.parts([part if _is_named(part) else ("", part) for part in shape])
         return self.prose([str(shape)])
 
-    def _ready(self, entries: Sequence[Any], conditions: Any = sp.true, *, names: bool, source: Any = None) -> Any:
+    def _ready(self, entries: Sequence[Any], *, names: bool, grid: Grid | None = None, source: Any = None) -> Any:
         polynomials = names if len(entries) > 1 else self.always_names_polynomials
         entries = [entry if isinstance(entry, sp.Basic) else as_mathematics(entry) for entry in entries]
-        return presented(entries, conditions, self._where, names=names, polynomials=polynomials, source=source)
+        return presented(entries, self._where, names=names, polynomials=polynomials, grid=grid, source=source)
 
     def _formula(self, expr: sp.Basic) -> str:
-        if self._abbreviate is None:
-            whole = self._ready([expr], names=False)
-            named = self._ready([expr], names=True)
-            return self.formula(named if named.definitions and self._is_long(whole) else whole)
-        return self.formula(self._ready([expr], names=self._abbreviate))
+        shown = self._ready([expr], names=bool(self._abbreviate))
+        if self._abbreviate is None and self._is_long(shown):
+            shown = self._ready([expr], names=True)
+        return self.formula(shown)
 
     def _grid(self, grid: Grid, source: Any) -> str:
         if self._preview and len(grid.rows) * grid.width > _MOST_ENTRIES_PREVIEWED:
@@ -60,7 +59,7 @@ class Page(ABC):
         # A chain is shown as it was given.
         names = self._abbreviate is not False and not hasattr(source, "parameters")
         entries = [cell for row in grid.cells() for cell in row]
-        return self.table(grid, self._ready(entries, grid.conditions, names=names, source=source))
+        return self.table(grid, self._ready(entries, names=names, grid=grid, source=source))
 
     @staticmethod
     def _is_long(shown: Presentation) -> bool:
@@ -123,7 +122,8 @@ def is_scalar(value: Any) -> bool:
 
 def _as_shape(value: Any) -> Any:
     if isinstance(value, sp.MatrixBase):
-        return Grid(range(value.rows), range(value.cols), lambda i, j: value[i, j])
+        rows = value.tolist()
+        return Grid(range(value.rows), range(value.cols), lambda i, j: rows[i][j])
     if isinstance(value, Mapping):
         values = list(value.values())
         if values and all(map(is_scalar, values)):

@@ -1,5 +1,6 @@
 """Formulas made ready for the page: real, abbreviated, with the first steps and a common divisor set apart."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,6 +10,7 @@ import sympy as sp
 from exactmarkov.notation import naming
 from exactmarkov.notation.closed_forms import in_real_form, is_exponential, split_early
 from exactmarkov.notation.denominators import taken_out
+from exactmarkov.notation.shapes import Grid
 from exactmarkov.notation.writer import parts_of, root_symbol, symbols_of
 
 _MOST_SYMBOLS_IN_A_DOMAIN = 4
@@ -46,9 +48,10 @@ class Presentation:
 
 
 def presented(
-    entries: Sequence[Any], conditions: sp.Basic, where: Any, *, names: bool, polynomials: bool, source: Any = None
+    entries: Sequence[Any], where: Any, *, names: bool, polynomials: bool, grid: Grid | None = None, source: Any = None
 ) -> Presentation:
     """``names`` allows δ and Z, and ``polynomials`` allows χ. A closed form states the domain of its ``source``."""
+    conditions = grid.conditions if grid else sp.true
     shown = Presentation(list(entries), conditions)
     parts = list(parts_of(entries))
     shown.symbols = {part for part in parts if part.is_Symbol and not part.is_Dummy}
@@ -68,7 +71,8 @@ def presented(
         shown.entries = [abbreviations.applied(entry) for entry in plain]
         shown.early = [[abbreviations.applied(entry) for entry in step] for step in shown.early]
         shown.conditions = abbreviations.applied(conditions)
-    namer = naming.Namer({*shown.symbols, root_symbol(shown.symbols)})
+    in_title = map(sp.Symbol, re.findall(r"\b\w\b", grid.title if grid else ""))
+    namer = naming.Namer({*shown.symbols, root_symbol(shown.symbols), *in_title})
     if names:
         if is_timed:
             _name_closed_form(shown, namer)

@@ -2,13 +2,14 @@
 
 import sympy as sp
 
-from exactmarkov.algebra.expressions import digits_of
 from exactmarkov.notation.escapes import label_latex, text_latex
 from exactmarkov.notation.latex_writer import LatexWriter
 from exactmarkov.notation.text_writer import PlainWriter, UnicodeWriter
 from exactmarkov.notation.writer import symbols_of
 
 __all__ = ["label_latex", "text_latex", "to_latex", "to_text", "to_unicode"]
+
+_NUMBERS = PlainWriter(())
 
 
 def to_text(expr: sp.Basic, *, gather: bool = True) -> str:
@@ -19,9 +20,7 @@ def to_text(expr: sp.Basic, *, gather: bool = True) -> str:
     'p*(1 - p)^3'
     """
     expr = sp.S(expr) if isinstance(expr, int) else expr
-    if expr.is_Rational:
-        return digits_of(expr.p) + ("" if expr.q == 1 else f"/{digits_of(expr.q)}")
-    return PlainWriter(symbols_of([expr]), gather=gather).write(expr)
+    return (_NUMBERS if expr.is_Rational else PlainWriter(symbols_of([expr]), gather=gather)).write(expr)
 
 
 def to_unicode(expr: sp.Basic, *, gather: bool = True) -> str:

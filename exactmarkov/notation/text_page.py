@@ -1,6 +1,5 @@
 """Results as text for a terminal."""
 
-import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,7 +9,8 @@ from exactmarkov.notation.escapes import visible
 from exactmarkov.notation.page import Page
 from exactmarkov.notation.presentation import Presentation
 from exactmarkov.notation.shapes import Grid
-from exactmarkov.notation.text_writer import PlainWriter, UnicodeWriter, wrapped
+from exactmarkov.notation.text_layout import columns_of, padded, wrapped
+from exactmarkov.notation.text_writer import PlainWriter, UnicodeWriter
 
 LINE_WIDTH = 100
 _LONG_ENTRY = 24
@@ -30,7 +30,7 @@ class TextPage(Page):
 
     def _wrapped(self, head: str, text: str) -> list[str]:
         """Text after a head, with later lines indented to match."""
-        indent = _columns(head)
+        indent = columns_of(head)
         first, *others = wrapped(text, max(self._width - indent, self._width // 2)) if self._width else [text]
         return [(head + first).rstrip(), *(" " * indent + line for line in others)]
 
@@ -76,13 +76,13 @@ class TextPage(Page):
         if grid.columns is not None:
             columns = [writer.label(label) for label in grid.columns]
             rows = [["", *columns], *([label, *row] for label, row in zip(labels, grid.in_rows(texts)))]
-            widths = [max(map(_columns, column)) for column in zip(*rows)]
+            widths = [max(map(columns_of, column)) for column in zip(*rows)]
             is_wide = self._width and sum(widths) + 2 * grid.width > self._width
             if not is_wide or max(map(len, texts), default=0) <= _LONG_ENTRY:
-                return ["  ".join(map(_padded, row, widths)).rstrip() for row in rows]
+                return ["  ".join(map(padded, row, widths)).rstrip() for row in rows]
             labels = [f"{row} {'->' if self._ascii else '→'} {column}" for row in labels for column in columns]
-        width = max(map(_columns, labels), default=0)
-        heads = (_padded(label, width + 2) if width else "" for label in labels)
+        width = max(map(columns_of, labels), default=0)
+        heads = (padded(label, width + 2) if width else "" for label in labels)
         return [line for head, text in zip(heads, texts) for line in self._wrapped(head, text)]
 
     def prose(self, pieces: Sequence[str | Presentation]) -> str:
@@ -96,14 +96,3 @@ class TextPage(Page):
         """Values, with an empty line between them unless each is one line."""
         texts = [(f"{visible(name)}:\n" if name else "") + self.write(part) for name, part in parts]
         return ("\n\n" if any("\n" in text for text in texts) else "\n").join(texts)
-
-
-def _columns(text: str) -> int:
-    """How many columns of a terminal some text takes."""
-    if text.isascii():
-        return len(text)
-    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
-
-
-def _padded(text: str, width: int) -> str:
-    return text + " " * (width - _columns(text))

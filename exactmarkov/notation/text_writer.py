@@ -1,16 +1,17 @@
 """Expressions as text that the grammar reads back: in ASCII, or with Greek letters, subscripts and superscripts."""
 
-import itertools
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import pairwise
 from typing import Any, ClassVar
 
 import sympy as sp
 
 from exactmarkov.algebra.expressions import digits_of
-from exactmarkov.notation.arrangement import Power, Term, Terms
 from exactmarkov.notation.escapes import visible
 from exactmarkov.notation.names import GREEK, as_product, in_backticks, split_name
+from exactmarkov.notation.terms import Power, Term, Terms
 from exactmarkov.notation.writer import Writer, decimal, parts_of
 
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
@@ -35,6 +36,10 @@ class PlainWriter(Writer):
     def label(self, label: object) -> str:
         """A state, as text. None is no label."""
         return "" if label is None else self.write(label) if isinstance(label, sp.Expr) else visible(label)
+
+    def number(self, top: int, bottom: int) -> str:
+        """A fraction in lowest terms, with its sign."""
+        return digits_of(top) if bottom == 1 else f"{digits_of(top)}/{digits_of(bottom)}"
 
     def magnitude(self, term: Term) -> str:
         """A term without its sign."""
@@ -166,17 +171,7 @@ class UnicodeWriter(PlainWriter):
 
     def product(self, factors: Sequence[str]) -> str:
         """Factors side by side, parted only where they would run together."""
-        pieces = [factors[0]]
-        for left, right in itertools.pairwise(factors):
-            first, end = right[0], left[-40:]
-            if first.isdecimal() or _ENDS_OPEN.search(end):
-                pieces.append("·")
-            elif _CALL.match(right) or (first.isascii() and first.isalpha() and _ENDS_IN_LATIN.search(end)):
-                pieces.append("" if first in "|[" and left.isdecimal() else " ")
-            elif first in "eE" and left[-1].isdecimal() and right[1:2].isdecimal():
-                pieces.append("·")
-            pieces.append(right)
-        return "".join(pieces)
+        return factors[0] + "".join([_between(left[-40:], right[:2]) + right for left, right in pairwise(factors)])
 
     def exponential(self, exponent: sp.Expr) -> str:
         """A power of e, unless a symbol has that name."""
@@ -207,25 +202,13 @@ class UnicodeWriter(PlainWriter):
         return super()._call(expr)
 
 
-_BREAK = re.compile(r"`[^`]*`|[][()]|(?<=\S) (?=[-+] |and |or |if |for |over )|(?<=[;,]) |(?<=\))(?=/?\()")
-
-
-def wrapped(text: str, width: int) -> list[str]:
-    """Lines of about this width. They break before operators, as far outside the brackets as they can."""
-    if len(text) <= width:
-        return [text]
-    lines, start, depth = [], 0, 0
-    places: list[tuple[int, int]] = []
-    for match in (*_BREAK.finditer(text), None):
-        if match and match[0].strip():
-            depth += (match[0] in "([") - (match[0] in ")]")
-            continue
-        position = match.start() if match else len(text)
-        while position - start > width - 2 * bool(lines) and places:
-            late = [place for place in places if place[1] - start >= width // 3] or places
-            cut = min(late, key=lambda place: (place[0], -place[1]))[1]
-            lines.append(text[start:cut].strip())
-            start, places = cut, [place for place in places if place[1] > cut]
-        places.append((depth - (text[position - 1] == ";"), position))
-    lines.append(text[start:].strip())
-    return [lines[0], *(line if above.endswith(";") else "  " + line for above, line in itertools.pairwise(lines))]
+@lru_cache(maxsize=4096)
+def _between(end: str, start: str) -> str:
+    """What parts the end of one factor from the start of the next."""
+    if start[0].isdecimal() or _ENDS_OPEN.search(end):
+        return "·"
+    if _CALL.match(start):
+        return "" if start[0] in "|[" and end.isdecimal() else " "
+    joins_a_name = start[0].isascii() and start[0].isalpha() and _ENDS_IN_LATIN.search(end)
+    joins_a_number = start[0] in "eE" and end[-1].isdecimal() and start[1:].isdecimal()
+    return "·" if joins_a_name or joins_a_number else ""

@@ -9,8 +9,9 @@ import sympy as sp
 from mpmath.libmp import prec_to_dps, to_str
 from sympy.logic.boolalg import BooleanAtom, BooleanFunction
 
-from exactmarkov.notation.arrangement import Arranger, Power, Term, Terms
+from exactmarkov.notation.arrangement import Arranger
 from exactmarkov.notation.names import canonical_name, typed_name, unused_name
+from exactmarkov.notation.terms import Power, Term, Terms
 
 _FLIPPED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _ROOT_NAMES = ("lambda", "z", "zeta", "x")
@@ -21,12 +22,14 @@ def parts_of(expressions: Iterable[Any], stop_at: tuple[type, ...] = ()) -> Iter
     pending, seen = [expr for expr in expressions if isinstance(expr, sp.Basic)], set()
     while pending:
         part = pending.pop()
-        if not part.is_Rational and id(part) not in seen:
+        if id(part) not in seen and not part.is_Rational:
             seen.add(id(part))
             yield part
-            if (not part._args and not isinstance(part, sp.RootSum)) or isinstance(part, stop_at):
+            if part.is_Mul or part.is_Add:
+                pending += part.args
+            elif isinstance(part, stop_at):
                 continue
-            if isinstance(part, sp.RootSum):
+            elif isinstance(part, sp.RootSum):
                 pending += [*part.poly.free_symbols_in_domain, part.fun.expr]
             elif not isinstance(part, sp.CRootOf):
                 pending += part.args
@@ -65,10 +68,13 @@ class Writer(ABC):
         self.polynomials = polynomials or {}
         self._spellings = Counter(canonical_name(name) for name in {symbol.name for symbol in self.symbols})
         self._arranger = Arranger(gather=gather)
-        self._factors: dict[Power, str] = {}
+        # Hashing a factor takes longer than writing most, so these go by identity, and keep the factor alive.
+        self._factors: dict[int, tuple[str, Power]] = {}
 
     def write(self, value: sp.Basic) -> str:
         """An expression or a condition."""
+        if value.is_Rational:
+            return self.number(value.p, value.q)
         if value.is_Relational:
             return self._relation(value)
         if isinstance(value, BooleanFunction | BooleanAtom):
@@ -103,11 +109,9 @@ class Writer(ABC):
 
     def factor(self, power: Power) -> str:
         """A factor, with the brackets that it needs in a product."""
-        if isinstance(power.base, Terms):
-            return self.power(power)
-        if power not in self._factors:
-            self._factors[power] = self.power(power)
-        return self._factors[power]
+        if (known := self._factors.get(id(power))) is None:
+            known = self._factors[id(power)] = self.power(power), power
+        return known[0]
 
     def base(self, power: Power) -> str:
         """The base of a factor, in brackets unless it is one piece."""
@@ -174,6 +178,10 @@ class Writer(ABC):
             text = self.write(part)
             pieces.append((_rank(part), self.bracketed(text) if isinstance(part, sp.And | sp.Or) else text))
         return self.joined([text for _, text in sorted(pieces)], "and" if isinstance(condition, sp.And) else "or")
+
+    @abstractmethod
+    def number(self, top: int, bottom: int) -> str:
+        """A fraction in lowest terms, with its sign."""
 
     @abstractmethod
     def label(self, label: object) -> str:

@@ -1,0 +1,92 @@
+"""Products and sums whose parts stay in the order given, and the order of factors."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import sympy as sp
+
+from exactmarkov.notation.names import GREEK, canonical_name, split_name
+
+_ONE = sp.S.One
+_COUNTING_LETTERS = frozenset("ijkmnKMN")
+# The places of factors in a product, from left to right.
+NUMBER, CONSTANT, COUNT, GREEK_LETTER, LATIN, PI, SUM, TIME, CALL, EXPONENTIAL, WAVE, OPERATOR = range(12)
+FUNCTION_DEGREE = 1000
+
+
+class Power(NamedTuple):
+    """A factor. The base is a SymPy expression or :class:`Terms`."""
+
+    base: Any
+    exponent: sp.Expr = _ONE
+
+    @property
+    def is_exponential(self) -> bool:
+        """Whether it is a power of e, or has a formula for its exponent."""
+        return self.base is sp.E or not self.exponent.is_Rational
+
+    @property
+    def is_wave(self) -> bool:
+        """Whether it is a sine or a cosine, or a sum that holds one."""
+        if isinstance(self.base, Terms):
+            return any(isinstance(power.base, sp.sin | sp.cos) for term in self.base.terms for power in term.above)
+        return isinstance(self.base, sp.sin | sp.cos)
+
+    @property
+    def stands_apart(self) -> bool:
+        """Whether it is written after its coefficient, as in (3/5)(-1/6)ⁿ, and not above the fraction bar."""
+        return self.is_exponential or self.is_wave or isinstance(self.base, sp.RootSum | sp.Sum | sp.KroneckerDelta)
+
+
+class Term(NamedTuple):
+    """``top/bottom`` times the factors above the bar, over those below it."""
+
+    top: int
+    bottom: int = 1
+    above: tuple[Power, ...] = ()
+    below: tuple[Power, ...] = ()
+
+    def negated(self) -> "Term":
+        """The term with the other sign."""
+        return Term(-self.top, self.bottom, self.above, self.below)
+
+
+@dataclass(frozen=True)
+class Terms:
+    """A sum, in order."""
+
+    terms: tuple[Term, ...]
+
+
+class Key(NamedTuple):
+    """Where a factor goes in a product, and what it adds to the degree of its term."""
+
+    place: int
+    degree: float
+    order: tuple[Any, ...]
+    is_large: bool
+    """Whether it is likely to exceed 1, as a count does. Sums of these are written n - 1, not 1 - n."""
+
+
+def key_of(power: Power) -> Key:
+    """The key of a factor that is not a sum."""
+    base, exponent = power
+    if power.is_exponential:
+        # The slowest decay comes first.
+        rate = exponent.as_coeff_Mul()[0] if base is sp.E else abs(base) if base.is_Rational else sp.S.Zero
+        size = float(rate) if rate.is_finite else 0.0
+        order = ("", (-size, sp.default_sort_key(base), sp.default_sort_key(exponent)))
+        return Key(EXPONENTIAL, FUNCTION_DEGREE, order, base is not sp.E and size > 1)
+    if base.is_Symbol:
+        letter, subscript = split_name(canonical_name(base.name))
+        is_count = letter in _COUNTING_LETTERS or bool(base.is_integer)
+        place = COUNT if is_count else TIME if base.name == "t" else GREEK_LETTER if letter in GREEK else LATIN
+        return Key(place, 1, (GREEK.get(letter, letter), (len(subscript), subscript)), is_count)
+    order = (type(base).__name__, (sp.default_sort_key(base),) if not isinstance(base, sp.RootSum) else ())
+    if base is sp.pi or base is sp.I:
+        return Key(PI, 0.5, order, False)
+    if base.is_Number:
+        return Key(NUMBER, 0, order, False) if exponent == 1 else Key(CONSTANT, 0.1, order, False)
+    if isinstance(base, sp.RootSum | sp.Sum | sp.Product | sp.Piecewise):
+        return Key(OPERATOR, 4 * FUNCTION_DEGREE**2, order, False)
+    return Key(WAVE if power.is_wave else CALL, FUNCTION_DEGREE, order, False)
