@@ -15,7 +15,7 @@ from exactmarkov.notation.sizes import digits_in
 _COMPARISONS = {"=": "==", "≤": "<=", "≥": ">=", "≠": "!=", r"\le": "<=", r"\ge": ">=", r"\ne": "!="}
 
 
-def as_condition(conditions: list[Boolean]) -> Boolean:
+def _as_one(conditions: list[Boolean]) -> Boolean:
     """Conditions that all hold, as one."""
     return conditions[0] if len(conditions) == 1 else sp.And(*conditions)
 
@@ -54,17 +54,17 @@ class ClauseInterpreter(Interpreter):
         return [condition for part in parts for condition in self._conditions(part)]
 
     def _disjunction(self, *parts: Any) -> list[Boolean]:
-        return [sp.Or(*(as_condition(self._conditions(part)) for part in parts))]
+        return [sp.Or(*(_as_one(self._conditions(part)) for part in parts))]
 
     def _negation(self, part: Any) -> list[Boolean]:
-        return [sp.Not(as_condition(self._conditions(part)))]
+        return [sp.Not(_as_one(self._conditions(part)))]
 
     def _square(self, part: Any) -> Any:
         """Square brackets group, but [n = 0] is 1 where the equation holds and 0 elsewhere."""
         if not isinstance(value := self.value(part), list):
             return value
         if len(value) != 1 or not isinstance(value[0], sp.Eq):
-            return sp.Piecewise((1, as_condition(value)), (0, True), evaluate=False)
+            return sp.Piecewise((1, _as_one(value)), (0, True), evaluate=False)
         for side in value[0].args:
             self._guard.argument(side)
         return sp.KroneckerDelta(*value[0].args)
@@ -74,7 +74,7 @@ class ClauseInterpreter(Interpreter):
         for value, word, *condition in (case.children for case in cases):
             if word == "otherwise" and len(pairs) < len(cases) - 1:
                 raise InputError(f'{self._shown} has a case after "otherwise". Put that one last.')
-            pairs.append((self._quantity(value), as_condition(self._conditions(*condition)) if condition else sp.true))
+            pairs.append((self._quantity(value), _as_one(self._conditions(*condition)) if condition else sp.true))
         is_in_steps = all(case.children[1] == "for" for case in cases)
         joined = joined_early(pairs) if is_in_steps else None
         return sp.Piecewise(*pairs, evaluate=False) if joined is None else joined

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 from exactmarkov.notation import latex_layout, text_page
-from exactmarkov.notation.latex_page import LatexPage
+from exactmarkov.notation.page import Page
 from exactmarkov.notation.reader import read_formula
 from exactmarkov.notation.shapes import Grid, Prose, Shape, rounded
 from exactmarkov.notation.text_page import TextPage
@@ -30,7 +30,7 @@ class Displayed(ABC):
         shape = self.display()
         if isinstance(shape, Grid) and len(shape.rows) * shape.width > _MOST_CELLS_IN_A_NOTEBOOK:
             return None
-        source = LatexPage(mathjax=True, preview=True).write(self).replace("\n", " ")
+        source = _latex_page(mathjax=True, preview=True).write(self).replace("\n", " ")
         return f"$\\displaystyle {source}$" if len(source) <= _MOST_LATEX_IN_A_NOTEBOOK else None
 
 
@@ -66,7 +66,13 @@ def latex(
     >>> print(latex("(p1 - p0 + 1)/(p0 - p1 + 1)", where={"delta": "p1-p0"}))
     \frac{1 + \delta}{1 - \delta}
     """
-    return LatexPage(where, abbreviate=abbreviate, width=width).write(_read(value))
+    return _latex_page(where, abbreviate=abbreviate, width=width).write(_read(value))
+
+
+def _latex_page(where: Any = None, **options: Any) -> Page:
+    from exactmarkov.notation.latex_page import LatexPage  # Most commands print no LaTeX.
+
+    return LatexPage(where, **options)
 
 
 def _read(value: Any) -> Any:

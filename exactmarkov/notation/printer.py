@@ -3,7 +3,6 @@
 import sympy as sp
 
 from exactmarkov.notation.escapes import label_latex, text_latex
-from exactmarkov.notation.latex_writer import LatexWriter
 from exactmarkov.notation.text_writer import PlainWriter, UnicodeWriter
 from exactmarkov.notation.writer import symbols_of
 
@@ -30,6 +29,8 @@ def to_unicode(expr: sp.Basic, *, gather: bool = True) -> str:
 
 def to_latex(expr: sp.Basic, *, gather: bool = True, width: float | None = None) -> str:
     """LaTeX for mathematics mode. It is broken into lines only if a ``width``, in digits, is given."""
+    from exactmarkov.notation.latex_writer import LatexWriter  # Most commands print no LaTeX.
+
     return LatexWriter(symbols_of([expr]), gather=gather, width=width).write(
         sp.S(expr) if isinstance(expr, int) else expr
     )

@@ -11,7 +11,6 @@ from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra.expressions import fraction
 from exactmarkov.errors import InputError, InputLimitError
-from exactmarkov.notation.clauses import ClauseInterpreter, as_condition
 from exactmarkov.notation.floats import is_float, meant_number
 from exactmarkov.notation.grammar import quoted, syntax_tree
 from exactmarkov.notation.matrix_text import split_outside_brackets
@@ -36,7 +35,7 @@ def read_formula(text: str, symbols: Iterable[sp.Symbol] = ()) -> Any:
         raise InputError(f"{quoted(repr(text))} is not text. Give a formula in quotes, such as '2p(1-p)'.")
     number = plain_number(text)
     value = number if number is not None else Reader(symbols).value(text, finite=False)
-    return as_condition(value) if isinstance(value, list) else value
+    return sp.And(*value) if isinstance(value, list) else value
 
 
 def _may_be_real(expr: sp.Expr) -> bool:
@@ -111,7 +110,7 @@ class Reader:
             expr = value.xreplace({number: meant_number(number) for number in value.atoms(sp.Float)})
         else:
             raise InputError(f"{quoted(repr(value))} is not a real number or a formula. Give one, such as 1/3 or 1-p.")
-        if expr.is_Rational:
+        if isinstance(expr, sp.Rational):
             return expr
         if not isinstance(expr, sp.Expr):
             raise InputError(f"{quoted(value)} is a comparison. Give a number or a formula, such as 1/3 or 1-p.")
@@ -141,6 +140,8 @@ class Reader:
         """An expression, or a list of conditions that all hold."""
         if finite and text.strip().lower() in NOT_NUMBERS:
             raise InputError(f"{quoted(text)} is not a finite number. Give a number, or 0 for no transition.")
+        from exactmarkov.notation.clauses import ClauseInterpreter  # Plain numbers never need it.
+
         tree = syntax_tree(text)
         self._learn_tree(tree)
         try:

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from itertools import pairwise
+
+from exactmarkov.notation.matrix_text import split_outside_brackets
 
 _BREAK = re.compile(r"`[^`]*`|[][()]|(?<=\S) (?=[-+] |and |or |if |for |over )|(?<=[;,]) |(?<=\))(?=/?\()")
 
@@ -11,8 +12,11 @@ def wrapped(text: str, width: int) -> list[str]:
     """Lines of about this width. They break before operators, as far outside the brackets as they can."""
     if len(text) <= width or not (" " in text or "(" in text):
         return [text]
+    *cases, last = split_outside_brackets(text, "; ") if "; " in text and "`" not in text else [text]
+    if cases:
+        return [line for case in (*(f"{case};" for case in cases), last) for line in wrapped(case, width)]
     lines, start, depth = [], 0, 0
-    places: list[tuple[int, int]] = []
+    places: list[tuple[float, int]] = []
     for match in (*_BREAK.finditer(text), None):
         if match and match[0].strip():
             depth += (match[0] in "([") - (match[0] in ")]")
@@ -23,9 +27,9 @@ def wrapped(text: str, width: int) -> list[str]:
             cut = min(late, key=lambda place: (place[0], -place[1]))[1]
             lines.append(text[start:cut].strip())
             start, places = cut, [place for place in places if place[1] > cut]
-        places.append((depth - (text[position - 1] == ";"), position))
+        places.append((depth - (text[position - 1] == ";") / 2, position))
     lines.append(text[start:].strip())
-    return [lines[0], *(line if above.endswith(";") else "  " + line for above, line in pairwise(lines))]
+    return [lines[0], *("  " + line for line in lines[1:])]
 
 
 def columns_of(text: str) -> int:
