@@ -75,7 +75,7 @@ class Rewriter:
     def _factor(self, factor: sp.Expr) -> sp.Expr:
         if factor not in self._factors:
             value = self._field.element(factor)
-            forms = [factor, *self._eliminated(value), *self._homogeneous(value.numerator), *self._shifted(factor)]
+            forms = [factor, *self._shifted(factor), *self._eliminated(value), *self._homogeneous(value.numerator)]
             self._factors[factor] = factor if factor.is_Rational else min(forms, key=self.length)
         return self._factors[factor]
 

@@ -2,18 +2,23 @@
 
 import json
 from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from typing import Any
 
 import sympy as sp
 
 from exactmarkov.cli.values import assignments
-from exactmarkov.core.chain import Chain
 from exactmarkov.core.results import Matrix, Vector
 from exactmarkov.core.verdict import Verdict
 from exactmarkov.errors import UndecidedError
-from exactmarkov.notation.display import Displayed, Grid, formula, latex, rounded
+from exactmarkov.notation.display import Displayed, Grid, Prose, formula, latex, rounded
+from exactmarkov.notation.page import as_shape
+from exactmarkov.notation.presentation import abbreviations_of
 from exactmarkov.notation.printer import to_text
+from exactmarkov.notation.writer import symbols_of
+
+_LARGEST_EXACT_IN_JSON = 2**53
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -29,16 +34,20 @@ def add_options(parser: ArgumentParser) -> None:
 
 def is_numeric(result: Any) -> bool:
     """Whether ``--digits`` has a meaning for a result."""
-    return all(map(is_numeric, result)) if isinstance(result, list) else isinstance(result, Vector | Matrix | sp.Expr)
+    if isinstance(result, list | tuple | dict):
+        return all(map(is_numeric, result.values() if isinstance(result, dict) else result))
+    return isinstance(result, Vector | Matrix | sp.Expr)
 
 
 def show(result: Any, options: Namespace) -> None:
     """Print a result. A verdict that varies with the parameters is printed, and then raised as undecided."""
     result = _with_digits(result, options.digits)
     where = assignments(options.where, "--where") or None
-    layout = {"abbreviate": not options.plain} | ({} if options.width is None else {"width": options.width or None})
+    layout: dict[str, Any] = {"abbreviate": not options.plain}
+    if options.width is not None:
+        layout["width"] = options.width or None
     if options.format == "json":
-        print(json.dumps(_json(result), ensure_ascii=False, indent=2))
+        print(json.dumps(_json(result, where), ensure_ascii=False, indent=2))
     elif options.format == "latex":
         print(latex(result, where, **layout))
     else:
@@ -50,42 +59,65 @@ def show(result: Any, options: Namespace) -> None:
 def _with_digits(value: Any, digits: int | None) -> Any:
     if isinstance(value, list):
         return [_with_digits(part, digits) for part in value]
+    if isinstance(value, dict):
+        return {key: _with_digits(part, digits) for key, part in value.items()}
     is_mpmath = hasattr(value, "context") and not isinstance(value, sp.Basic)
     return rounded(value, digits) if digits and is_mpmath else value
 
 
-def _json(value: Any) -> Any:
+def _json(value: Any, where: Any = None) -> Any:
+    """Plain data. Formulas are ASCII text that the grammar reads back, each whole, with nothing named or set apart."""
+    if isinstance(value, sp.Basic) and not isinstance(value, sp.MatrixBase):
+        return _formula(value, where)
+    if isinstance(value, str | bool | None) or (isinstance(value, int) and abs(value) <= _LARGEST_EXACT_IN_JSON):
+        return value
     if isinstance(value, Verdict):
-        return {"holds": value.holds, "reason": value.reason, "condition": _condition(value)}
-    if isinstance(value, Vector | Matrix | Chain):
-        return _grid_json(value.display())
-    if isinstance(value, Displayed) and isinstance(parts := value.display(), list):
-        return {name.lower().replace(" ", "_"): _json(part) for name, part in parts}
-    if is_dataclass(value):
-        return {field.name: _json(getattr(value, field.name)) for field in fields(value)}
-    if isinstance(value, list | tuple):
-        return [_json(part) for part in value]
-    if isinstance(value, sp.Basic):
+        return {"holds": value.holds, "reason": value.reason, "condition": _condition(value, where)}
+    if isinstance(value, Mapping):
+        return {str(_json(key)): _json(part, where) for key, part in value.items()}
+    if isinstance(value, list | tuple | set | frozenset):
+        parts = [_json(part, where) for part in value]
+        return sorted(parts, key=str) if isinstance(value, set | frozenset) else parts
+    return _shape_json(value, where)
+
+
+def _shape_json(value: Any, where: Any) -> Any:
+    shape = value.display() if isinstance(value, Displayed) else as_shape(value)
+    if isinstance(shape, Grid):
+        return _grid_json(shape, where)
+    if isinstance(shape, list):
+        return {name.lower().replace(" ", "_"): _json(part, where) for name, part in shape}
+    if is_dataclass(value) and not isinstance(value, Prose):
+        public = (field.name for field in fields(value) if not field.name.startswith("_"))
+        return {name: _json(getattr(value, name), where) for name in public}
+    if isinstance(shape, Prose):
+        return "".join(str(_json(piece, where)) for piece in shape.pieces)
+    return _formula(shape, where) if isinstance(shape, sp.Basic) else str(value)
+
+
+def _formula(value: sp.Basic, where: Any) -> str:
+    if where is None or value.is_Number:
         return to_text(value)
-    return value if isinstance(value, str | int | None) else str(value)
+    return to_text(abbreviations_of(where, symbols_of([value])).applied(value))
 
 
-def _condition(verdict: Verdict) -> Any:
+def _condition(verdict: Verdict, where: Any) -> Any:
     try:
-        return bool(verdict.condition) if verdict.condition in (sp.true, sp.false) else to_text(verdict.condition)
+        condition = verdict.condition
     except UndecidedError:
         return None
+    return bool(condition) if condition in (sp.true, sp.false) else _formula(condition, where)
 
 
-def _grid_json(grid: Grid) -> dict[str, Any]:
-    cells = _json(grid.cells())
-    result = {"states": _json(grid.rows)}
+def _grid_json(grid: Grid, where: Any) -> dict[str, Any]:
+    cells = _json(grid.cells(), where)
+    result = {"states": _json(list(grid.rows))}
     if grid.columns is None:
         result["values"] = [row[0] for row in cells]
     else:
-        result |= {"columns": _json(grid.columns), "values": cells}
+        result |= {"columns": _json(list(grid.columns)), "values": cells}
     if grid.title:
         result["title"] = grid.title
     if grid.conditions is not sp.true:
-        result["conditions"] = to_text(grid.conditions)
+        result["conditions"] = _formula(grid.conditions, where)
     return result

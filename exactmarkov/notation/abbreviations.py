@@ -67,13 +67,15 @@ class Abbreviations:
         self._defining: list[sp.Expr] = []
         self._rational = {name: self._flat(value, defining=True) for name, value in self.definitions.items()}
         self._rational = {name: value for name, value in self._rational.items() if lowest_terms(value).free_symbols}
+        # A fraction is named only as the base of a power: elsewhere it is likely to be there by chance.
+        self._bases = {value: name for name, value in self.definitions.items() if value.is_Rational}
         self._relevant = symbols_of(self._rational.values())
         self._rewriters: dict[frozenset[sp.Symbol], Rewriter] = {}
         self._done: dict[sp.Basic, sp.Basic] = {}
 
     def applied(self, value: Any) -> Any:
         """An expression or a condition, with the names wherever they make it shorter."""
-        if not self._rational or not isinstance(value, sp.Basic) or value.is_Number:
+        if not self.definitions or not isinstance(value, sp.Basic) or value.is_Number:
             return value
         if value not in self._done:
             self._done[value] = self._rewritten(value)
@@ -153,6 +155,8 @@ class Abbreviations:
             return value if is_captured else value.func(self.applied(value.function), *map(self._inside, value.limits))
         if isinstance(value, sp.Piecewise):
             return sp.Piecewise(*(tuple(map(self.applied, case)) for case in value.args), evaluate=False)
+        if is_exponential(value) and value.base in self._bases:
+            return self._bases[value.base] ** self.applied(value.exp)
         is_known = isinstance(value, sp.Add | sp.Mul | sp.Pow | sp.core.function.Application | sp.Tuple)
         arguments = tuple(map(self.applied, value.args)) if is_known else value.args
         return value if arguments == value.args else value.func(*arguments)

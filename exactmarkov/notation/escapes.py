@@ -41,6 +41,8 @@ _SIGNS = {
 
 def visible(label: object) -> str:
     """A label on one line, with control characters spelled out so that they cannot act on a terminal."""
+    if type(label) is tuple:
+        return f"({', '.join(map(visible, label))})"
     text = digits_of(label) if type(label) is int else str(label)
     if text.isprintable():
         return text

@@ -21,6 +21,7 @@ _WIDTHS = {
 _FRACTION_OF_NUMBERS = re.compile(r"(-?)\\frac\{([0-9]+)\}\{([0-9]+)\}")
 _SCRIPT = re.compile(r"[_^]\{([0-9a-z]+)\}")
 _NESTED = re.compile(r"(?<![_^])\{|\{(?![0-9a-z]+\})")
+_MOST_ROOMY_ROWS = 5
 TALL = re.compile(r"\\(?:frac|binom|sum|prod|begin|left)(?![a-z])")
 
 
@@ -77,10 +78,16 @@ def stacked(lines: Sequence[str], position: str = "", gap: str = "") -> str:
 
 
 def table_rows(rows: Sequence[Sequence[str]], *, below_rule: bool = False) -> str:
-    """The body of an array, with full-size fractions and room for them."""
-    cells = [[rf"\displaystyle {cell}" if TALL.search(cell) else cell for cell in row] for row in rows]
+    """The body of an array, with full-size fractions and room for them, unless there are many small ones."""
+    is_compact = len(rows) > _MOST_ROOMY_ROWS and all(
+        "frac" not in cell or (len(cell) < 18 and _FRACTION_OF_NUMBERS.fullmatch(cell)) for row in rows for cell in row
+    )
+    cells = (
+        rows if is_compact else [[r"\displaystyle " * bool(TALL.search(cell)) + cell for cell in row] for row in rows]
+    )
+    gap = "[0.6ex]" if is_compact and any("frac" in cell for row in rows for cell in row) else ""
     is_tall = any(cell.startswith(r"\displaystyle") for row in cells for cell in row)
     strut = r"\rule{0pt}{4ex}" if is_tall else r"\rule{0pt}{2.5ex}"
     # After \\, a square bracket or a star would be taken for an option.
     lines = (re.sub(r"^(?=[*\[])", "{}", " & ".join(row)) for row in cells)
-    return strut * below_rule + (" \\\\[2.5ex]\n" if is_tall else " \\\\\n").join(lines)
+    return strut * below_rule + f" \\\\{'[2.5ex]' if is_tall else gap}\n".join(lines)

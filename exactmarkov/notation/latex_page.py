@@ -24,7 +24,7 @@ class LatexPage(Page):
     always_names_polynomials = True
 
     def __init__(self, where: Any = None, *, width: float | None = LINE_WIDTH, mathjax: bool = False, **options: Any):
-        super().__init__(where, **options)
+        super().__init__(where, width, **options)
         self._width, self._mathjax = width, mathjax
 
     def _writer(self, shown: Presentation, margin: float = 0) -> LatexWriter:

@@ -11,11 +11,13 @@ import mpmath
 import sympy as sp
 
 from exactmarkov.algebra.numerics import bits_for
+from exactmarkov.errors import InputError
 from exactmarkov.notation.presentation import Presentation, presented
 from exactmarkov.notation.shapes import Grid, Prose, rounded
 
 _MOST_ENTRIES_PREVIEWED = 10_000
 _CORNER = 10
+_LEAST_WIDTH = 10
 
 
 class Page(ABC):
@@ -26,12 +28,16 @@ class Page(ABC):
 
     always_names_polynomials: ClassVar[bool]
 
-    def __init__(self, where: Any = None, *, abbreviate: bool | None = None, preview: bool = False) -> None:
+    def __init__(
+        self, where: Any, width: float | None, *, abbreviate: bool | None = None, preview: bool = False
+    ) -> None:
+        if width is not None and not (isinstance(width, int | float) and width >= _LEAST_WIDTH):
+            raise InputError(f"The width is {width!r}. Give a number that is at least {_LEAST_WIDTH}.")
         self._where, self._abbreviate, self._preview = where, abbreviate, preview
 
     def write(self, value: Any) -> str:
         """A result, a formula, or a collection of them."""
-        shape = value.display() if hasattr(value, "display") else _as_shape(value)
+        shape = value.display() if hasattr(value, "display") else as_shape(value)
         if isinstance(shape, Grid):
             return self._grid(shape, value)
         if isinstance(shape, Prose):
@@ -120,7 +126,8 @@ def is_scalar(value: Any) -> bool:
     return isinstance(as_mathematics(value), sp.Expr) and not isinstance(value, sp.MatrixBase)
 
 
-def _as_shape(value: Any) -> Any:
+def as_shape(value: Any) -> Any:
+    """The shape of a SymPy matrix, a collection or a number."""
     if isinstance(value, sp.MatrixBase):
         rows = value.tolist()
         return Grid(range(value.rows), range(value.cols), lambda i, j: rows[i][j])

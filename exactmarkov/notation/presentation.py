@@ -60,7 +60,7 @@ def presented(
     if any(isinstance(part, sp.KroneckerDelta) for part in parts) and (split := split_early(shown.entries)):
         shown.time, shown.entries, shown.early = split
     is_timed = any(map(is_exponential, parts))
-    abbreviations = None if where is None else _abbreviations(where, shown.symbols | symbols_of([conditions]))
+    abbreviations = None if where is None else abbreviations_of(where, shown.symbols | symbols_of([conditions]))
     own = set(abbreviations.definitions if abbreviations else ())
     if is_timed and len(shown.symbols) <= _MOST_SYMBOLS_IN_A_DOMAIN + 1:
         domain = getattr(source, "conditions", conditions)
@@ -85,7 +85,8 @@ def presented(
     return shown
 
 
-def _abbreviations(where: Any, symbols: set[sp.Symbol]) -> Any:
+def abbreviations_of(where: Any, symbols: set[sp.Symbol]) -> Any:
+    """The names that ``where`` defines, for formulas in these symbols."""
     from exactmarkov.notation.abbreviations import Abbreviations  # Most results never need the algebra.
 
     return Abbreviations(where, symbols)
@@ -104,7 +105,7 @@ def _name_closed_form(shown: Presentation, namer: naming.Namer) -> None:
     if len(eigenvalues) == 1 and (base := next(iter(eigenvalues))).free_symbols and base.is_rational_function():
         # One eigenvalue also shortens the weights: 1 - p₁ + p₀ is 1 - δ. Several would mix unreadably.
         name = eigenvalues[base]
-        abbreviations = _abbreviations({name: base}, shown.symbols)
+        abbreviations = abbreviations_of({name: base}, shown.symbols)
         shown.entries = [abbreviations.applied(entry) for entry in shown.entries]
     earlier = dict(namer.definitions)
     roots = namer.named(naming.radicands(naming.free_parts(shown.entries)), "Delta", "D")

@@ -22,7 +22,7 @@ class TextPage(Page):
     always_names_polynomials = False
 
     def __init__(self, where: Any = None, *, width: int | None = LINE_WIDTH, ascii: bool = False, **options: Any):
-        super().__init__(where, **options)
+        super().__init__(where, width, **options)
         self._width, self._ascii = width, ascii
 
     def _writer(self, shown: Presentation) -> PlainWriter:
