@@ -57,4 +57,5 @@ from .models.rules import from_rule as from_rule
 from .models.simulation import simulate as simulate
 from .notation.display import formula as formula
 from .notation.display import latex as latex
+from .notation.display import show as show
 from .notation.reader import read_formula as read_formula

@@ -49,10 +49,10 @@ class Rewriter:
         if expr.is_Rational:
             return 0 if abs(expr.p) == expr.q else _COEFFICIENT
         if expr.is_Pow and expr.exp.is_Integer:
-            return self.length(expr.base) + _EXPONENT * (expr.exp != -1)
+            return self.length(expr.base) + _EXPONENT * bool(expr.exp != -1)
         inner = sum(map(self.length, expr.args))
         if expr.is_Add:
-            return inner + _OPERATOR * (len(expr.args) - 1) + _UNIT * expr.args[0].is_Rational  # type: ignore[no-any-return]
+            return inner + _OPERATOR * (len(expr.args) - 1) + _UNIT * bool(expr.args[0].is_Rational)
         return inner if expr.args else _SYMBOL
 
     def shortest(self, expr: sp.Expr) -> sp.Expr:

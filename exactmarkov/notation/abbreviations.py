@@ -37,7 +37,11 @@ def definitions_of(where: Any, symbols: Collection[sp.Symbol]) -> dict[sp.Symbol
             raise InputError(f'"{name}" in where is already a symbol of this formula. Choose another name.')
         taken[key] = name if isinstance(name, sp.Symbol) else sp.Symbol(key)
         names[taken[key]] = value
-    reader, read = Reader(taken.values()), {}
+    return _read(names, Reader(taken.values()))
+
+
+def _read(names: dict[sp.Symbol, Any], reader: Reader) -> dict[sp.Symbol, sp.Expr]:
+    read: dict[sp.Symbol, sp.Expr] = {}
     for name, value in names.items():
         try:
             if isinstance(value, sp.Expr):

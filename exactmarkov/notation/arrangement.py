@@ -248,7 +248,7 @@ class Arranger:
 
 
 def _base_and_exponent(factor: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
-    return factor.args if factor.is_Pow else (factor, _ONE)  # type: ignore[no-any-return]
+    return factor.args if factor.is_Pow else (factor, _ONE)
 
 
 def _is_symbol(base: Any) -> bool:
@@ -257,7 +257,7 @@ def _is_symbol(base: Any) -> bool:
 
 def _weight(power: Power) -> float:
     exponent = power.exponent
-    return min(exponent.p, 10**9 * exponent.q) / exponent.q if exponent.is_Rational and power.base is not sp.E else 1  # type: ignore[no-any-return]
+    return min(exponent.p, 10**9 * exponent.q) / exponent.q if exponent.is_Rational and power.base is not sp.E else 1
 
 
 def _divided(powers: tuple[Power, ...], shared: dict[sp.Symbol, sp.Expr]) -> tuple[Power, ...]:

@@ -70,7 +70,7 @@ class ClauseInterpreter(Interpreter):
         return sp.KroneckerDelta(*value[0].args)
 
     def _cases(self, *cases: Any) -> sp.Expr:
-        pairs = []
+        pairs: list[tuple[sp.Expr, Boolean]] = []
         for value, word, *condition in (case.children for case in cases):
             if word == "otherwise" and len(pairs) < len(cases) - 1:
                 raise InputError(f'{self._shown} has a case after "otherwise". Put that one last.')

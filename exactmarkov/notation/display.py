@@ -9,7 +9,7 @@ from exactmarkov.notation.reader import read_formula
 from exactmarkov.notation.shapes import Grid, Prose, Shape, rounded
 from exactmarkov.notation.text_page import TextPage
 
-__all__ = ["Displayed", "Grid", "Prose", "Shape", "formula", "latex", "rounded"]
+__all__ = ["Displayed", "Grid", "Prose", "Shape", "formula", "latex", "rounded", "show"]
 
 # A browser takes many seconds to set more than this, so the notebook shows the text instead.
 _MOST_CELLS_IN_A_NOTEBOOK = 900
@@ -27,11 +27,30 @@ class Displayed(ABC):
         return TextPage(preview=True).write(self)
 
     def _repr_latex_(self) -> str | None:
-        shape = self.display()
-        if isinstance(shape, Grid) and len(shape.rows) * shape.width > _MOST_CELLS_IN_A_NOTEBOOK:
-            return None
-        source = _latex_page(mathjax=True, preview=True).write(self).replace("\n", " ")
-        return f"$\\displaystyle {source}$" if len(source) <= _MOST_LATEX_IN_A_NOTEBOOK else None
+        return _for_notebook(self)
+
+
+class _Shown:
+    def __init__(self, value: Any, where: Any, abbreviate: bool | None) -> None:
+        self._value, self._options = value, {"where": where, "abbreviate": abbreviate}
+        self._text = TextPage(preview=True, **self._options).write(value)
+
+    def __repr__(self) -> str:
+        return self._text
+
+    def _repr_latex_(self) -> str | None:
+        return _for_notebook(self._value, **self._options)
+
+
+def show(value: Any, where: Any = None, *, abbreviate: bool | None = None) -> object:
+    """An object that appears as :func:`formula` prints it in a terminal, and as mathematics in Jupyter.
+
+    Results do that by themselves. This is for a plain SymPy expression, or to give ``where``.
+
+    >>> show("p - p^2", where={"q": "1-p"})
+    p·q
+    """
+    return _Shown(_read(value), where, abbreviate)
 
 
 def formula(
@@ -67,6 +86,14 @@ def latex(
     \frac{1 + \delta}{1 - \delta}
     """
     return _latex_page(where, abbreviate=abbreviate, width=width).write(_read(value))
+
+
+def _for_notebook(value: Any, **options: Any) -> str | None:
+    shape = value.display() if isinstance(value, Displayed) else value
+    if isinstance(shape, Grid) and len(shape.rows) * shape.width > _MOST_CELLS_IN_A_NOTEBOOK:
+        return None
+    source = _latex_page(mathjax=True, preview=True, **options).write(value).replace("\n", " ")
+    return f"$\\displaystyle {source}$" if len(source) <= _MOST_LATEX_IN_A_NOTEBOOK else None
 
 
 def _latex_page(where: Any = None, **options: Any) -> Page:

@@ -78,7 +78,8 @@ class Interpreter:
     def _sum(self, *parts: Any) -> Any:
         if len(parts) == 1:
             return self.value(parts[0])
-        terms, is_negative = [], False
+        terms: list[sp.Expr] = []
+        is_negative = False
         for part in parts:
             if isinstance(part, str):
                 is_negative ^= part == "-"

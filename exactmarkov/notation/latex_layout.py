@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 LINE_WIDTH = 60
@@ -25,6 +26,7 @@ _MOST_ROOMY_ROWS = 5
 TALL = re.compile(r"\\(?:frac|binom|sum|prod|begin|left)(?![a-z])")
 
 
+@lru_cache(maxsize=256)
 def width_of(latex: str) -> float:
     """About how many digits wide some LaTeX is."""
     if simple := _FRACTION_OF_NUMBERS.fullmatch(latex):
@@ -32,6 +34,8 @@ def width_of(latex: str) -> float:
     if not _NESTED.search(latex):
         scripts = sum(map(len, _SCRIPT.findall(latex)))
         return 0.8 * scripts + sum(map(_token_width, _TOKEN.findall(_SCRIPT.sub(" ", latex))))
+    if "frac" in latex and (shorter := _FRACTION_OF_NUMBERS.sub(_as_wide, latex)) != latex:
+        return width_of(shorter)
     # Each open group holds its width so far, its widest finished row, its scale, and whether it is a numerator.
     groups: list[list[Any]] = [[0.0, 0.0, 1.0, False]]
     previous, numerator = "", None
@@ -49,6 +53,10 @@ def width_of(latex: str) -> float:
             groups[-1][0] += _token_width(token)
         previous, numerator = token, None
     return float(max(groups[0][:2]))
+
+
+def _as_wide(fraction: re.Match[str]) -> str:
+    return f"{fraction[1]} {max(fraction[2], fraction[3], key=len)}"
 
 
 def _token_width(token: str) -> float:

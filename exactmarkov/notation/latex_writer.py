@@ -38,7 +38,7 @@ class LatexWriter(Writer):
         self._in_script = False
 
     def _broken(self, pieces: Sequence[str], sign: str = "") -> str:
-        if self.width is None or self._in_script or sum(map(len, pieces)) < self.width / 2:
+        if self.width is None or self._in_script or len(pieces) == 1 or sum(map(len, pieces)) < self.width:
             return " ".join(pieces)
         first, *others = packed(pieces, self.width)
         return stacked([first, *(rf"\quad {sign}{line}" for line in others)])

@@ -33,12 +33,14 @@ def canonical_name(name: str) -> str:
     return re.sub(r"^([A-Za-z]+)_(?=\d)", r"\1", name)
 
 
+@lru_cache(maxsize=4096)
 def split_name(name: str) -> tuple[str, str]:
     """The letter or word of a canonical name, and its subscript, which may be empty."""
     match = re.fullmatch(r"([A-Za-z]+)_?(.*)", name, re.DOTALL)
     return (match[1], match[2]) if match else (name, "")
 
 
+@lru_cache(maxsize=4096)
 def typed_name(name: str) -> str | None:
     """The canonical name, if it can be typed as it is and is only another spelling of this one."""
     canonical = canonical_name(name)

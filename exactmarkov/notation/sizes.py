@@ -152,4 +152,4 @@ def _digits_in_logarithms(expr: sp.Expr) -> float:
     if not expr.has(sp.log):
         return 10.0 ** min(digits_in(expr), 30)
     sizes = [_digits_in_logarithms(part) for part in expr.args]
-    return min(prod(sizes) if expr.is_Mul else sum(sizes), _HUGE)
+    return float(min(prod(sizes) if expr.is_Mul else sum(sizes), _HUGE))

@@ -1,6 +1,8 @@
 """Products and sums whose parts stay in the order given, and the order of factors."""
 
+from contextlib import suppress
 from dataclasses import dataclass
+from math import prod
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -68,14 +70,37 @@ class Key(NamedTuple):
     """Whether it is likely to exceed 1, as a count does. Sums of these are written n - 1, not 1 - n."""
 
 
+def _decay(base: sp.Expr, exponent: sp.Expr) -> float:
+    """Roughly |δ| for δⁿ, and δ for exp(δt). It only orders terms, so 0 will do where δ has symbols."""
+    if base.is_Rational:
+        return float(min(abs(base.p), base.q << 64) / base.q)
+    if base is sp.E:
+        terms = (sp.Mul.make_args(term) for term in sp.Add.make_args(exponent))
+        base = sp.Add(*(sp.Mul(*(factor for factor in term if factor.is_number)) for term in terms))
+        return _roughly(base).real
+    return abs(_roughly(base)) if base.is_number else 0.0
+
+
+def _roughly(value: sp.Expr) -> complex:
+    """The value of fractions and their roots, and 0 for anything else."""
+    with suppress(OverflowError, ZeroDivisionError):
+        if value.is_Rational:
+            return complex(value.p / value.q)
+        if value.is_Add or value.is_Mul:
+            return complex((sum if value.is_Add else prod)(map(_roughly, value.args)))
+        if value.is_Pow and value.exp.is_Rational:
+            return _roughly(value.base) ** _roughly(value.exp).real
+    return 1j if value is sp.I else 0j
+
+
 def key_of(power: Power) -> Key:
     """The key of a factor that is not a sum."""
     base, exponent = power
     if power.is_exponential:
         # The slowest decay comes first.
-        rate = exponent.as_coeff_Mul()[0] if base is sp.E else abs(base) if base.is_Rational else sp.S.Zero
-        size = float(rate) if rate.is_finite else 0.0
-        order = ("", (-size, sp.default_sort_key(base), sp.default_sort_key(exponent)))
+        size = _decay(base, exponent)
+        tie = (0, -base.p, base.q) if base.is_Rational else (1, sp.default_sort_key(base))
+        order: tuple[Any, ...] = ("", (-size, tie, sp.default_sort_key(exponent)))
         return Key(EXPONENTIAL, FUNCTION_DEGREE, order, base is not sp.E and size > 1)
     if base.is_Symbol:
         letter, subscript = split_name(canonical_name(base.name))

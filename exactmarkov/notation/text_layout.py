@@ -15,7 +15,8 @@ def wrapped(text: str, width: int) -> list[str]:
     *cases, last = split_outside_brackets(text, "; ") if "; " in text and "`" not in text else [text]
     if cases:
         return [line for case in (*(f"{case};" for case in cases), last) for line in wrapped(case, width)]
-    lines, start, depth = [], 0, 0
+    lines: list[str] = []
+    start = depth = 0
     places: list[tuple[float, int]] = []
     for match in (*_BREAK.finditer(text), None):
         if match and match[0].strip():

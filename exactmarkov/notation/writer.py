@@ -75,6 +75,8 @@ class Writer(ABC):
         """An expression or a condition."""
         if value.is_Rational:
             return self.number(value.p, value.q)
+        if value.is_Symbol:
+            return self.power(Power(value))
         if value.is_Relational:
             return self._relation(value)
         if isinstance(value, BooleanFunction | BooleanAtom):
@@ -116,6 +118,8 @@ class Writer(ABC):
     def base(self, power: Power) -> str:
         """The base of a factor, in brackets unless it is one piece."""
         base = power.base
+        if isinstance(base, sp.Symbol):
+            return self.leaf(base)
         if isinstance(base, Terms):
             return self.bracketed(self.sum(base))
         is_compound = base.is_Add or base.is_Mul or base.is_Pow or isinstance(base, sp.exp)

@@ -82,6 +82,10 @@ def test_a_notebook_gets_mathematics_with_no_markup_from_labels():
     assert r"{<}\text{b}{>}{\$} & {\backslash}\text{href}" in source
 
 
+def test_a_notebook_shows_a_plain_expression_in_the_authors_names():
+    assert em.show(p - p**2, {"q": "1-p"})._repr_latex_() == r"$\displaystyle p q$"
+
+
 def test_a_huge_chain_shows_its_corner():
     ring = em.MarkovChain({k: {(k + 1) % 6000: 1} for k in range(6000)})
     assert repr(ring).startswith("The first of 6,000 × 6,000 entries.")
