@@ -19,16 +19,19 @@ _SAMPLE = 4_000
 _MOST_TITLES = 50
 
 
-def cells_of(text: str, delimiter: str | None) -> list[list[str]]:
-    """The stripped cells of each line."""
-    if delimiter is None:
-        from clevercsv import Detector
+def delimiter_of(text: str) -> str:
+    """The character that parts the cells, or a space if they are aligned."""
+    from clevercsv import Detector
 
-        dialect = Detector().detect(_sample(text), delimiters=[",", ";", "\t", "|"])
-        if dialect is None:
-            raise InputError('It is not clear what parts the cells. Pass delimiter=",", or ";", "\\t" or " ".')
-        delimiter = dialect.delimiter
-    if not delimiter or delimiter == " ":
+    dialect = Detector().detect(_sample(text), delimiters=[",", ";", "\t", "|"])
+    if dialect is None:
+        raise InputError('It is not clear what parts the cells. Pass delimiter=",", or ";", "tab" or "space".')
+    return dialect.delimiter or " "
+
+
+def cells_of(text: str, delimiter: str) -> list[list[str]]:
+    """The stripped cells of each line."""
+    if delimiter == " ":
         return split_aligned(text.split("\n"))
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     try:
@@ -38,7 +41,7 @@ def cells_of(text: str, delimiter: str | None) -> list[list[str]]:
 
 
 def _sample(text: str) -> str:
-    """Whole lines with numbers in them, since titles and notes follow no dialect."""
+    """The first lines. Detection is slow, and comments follow no dialect."""
     lines = text[: text.find("\n", _SAMPLE) + 1 or None].split("\n")
     return "\n".join(line[:_SAMPLE] for line in lines if line.strip() and not line.startswith("#")) + "\n"
 

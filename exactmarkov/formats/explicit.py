@@ -14,8 +14,9 @@ from exactmarkov.errors import InputError
 from exactmarkov.formats.parsed import Parsed
 from exactmarkov.formats.symbols import Vocabulary
 from exactmarkov.notation.grammar import quoted
-from exactmarkov.notation.names import canonical_name
+from exactmarkov.notation.names import in_backticks, typed_name
 
+_NAME = re.compile(r"(?<![\w.])[A-Za-z_]\w*")
 _KINDS = {"dtmc": False, "ctmc": True}
 _TRA_HEADER = re.compile(
     r"\s*+(?:(?P<kind>[A-Za-z]+)[ \t]*+\n\s*+(?:STATES\s+(?P<states>\d{1,18})\s+TRANSITIONS\s+\d+\s*?\n)?"
@@ -121,18 +122,24 @@ class _Entries(dict[str, Any]):
     """The value of each text that stands for an entry, worked out when it is first met."""
 
     def __init__(self, parameters: list[str], placeholders: str) -> None:
-        names = [canonical_name(name) for name in parameters]
-        self._vocabulary = Vocabulary(dict(zip(parameters, map(sp.Symbol, names))))
-        if len(set(names)) < len(set(parameters)):
+        self._names = {name: typed_name(name) or name for name in parameters}
+        if len(set(self._names.values())) < len(self._names):
             raise InputError("Two parameters have names that mean one symbol, as p1 and p_1 do. Rename one.")
+        self._vocabulary = Vocabulary(map(sp.Symbol, self._names.values()))
         self._placeholders = dict(re.findall(r"(?m)^[ \t]*(\$\w+) *: *(.*)", placeholders))
 
     def __missing__(self, text: str) -> Any:
         cell = text.strip()
         if cell.startswith("$") and cell not in self._placeholders:
             raise InputError(f"The placeholder {quoted(cell)} is not defined. Export the model again.")
-        self[text] = self._vocabulary.entry(self._placeholders.get(cell, cell))
+        cell = self._placeholders.get(cell, cell)
+        # A number stays text, so that the rule for long decimals applies to it.
+        self[text] = self._vocabulary.expression(_NAME.sub(self._literal, cell)) if _NAME.search(cell) else cell
         return self[text]
+
+    def _literal(self, name: re.Match[str]) -> str:
+        """A parameter called pq, e or min is just that."""
+        return in_backticks(self._names.get(name[0], name[0]), ascii_only=False)
 
 
 def _drn_edges(body: str, size: int, entries: _Entries) -> Iterator[tuple[int, int, Any]]:

@@ -19,7 +19,7 @@ from exactmarkov.formats import delimited
 from exactmarkov.formats.parsed import Parsed
 from exactmarkov.formats.source import Source, content_of, suffixes, text_of
 from exactmarkov.notation.grammar import quoted
-from exactmarkov.notation.matrix_text import split_marked_up, split_typed
+from exactmarkov.notation.matrix_text import split_marked_up, split_typed, without_fences
 
 FORMATS = ("table", "edges", "json", "tra", "drn")
 _JSON = re.compile(r'\s*+(?:\{\s*+"|\[\s*+(?:\{|\[\s*+"))')
@@ -69,7 +69,7 @@ def read(
     if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
         raise InputError(f'delimiter must be one character, such as ";", not {named(delimiter)}.')
     reading = Reading(
-        continuous, columns, normalize, index_of(states), _many(absorbing), _many(ignore), labels, decimal
+        continuous, columns, normalize, index_of(states), _many(absorbing), _many(ignore), labels, decimal, delimiter
     )
     name = os.fspath(path) if isinstance(path, str | os.PathLike) else ""
     try:
@@ -79,8 +79,8 @@ def read(
 
             parsed = _grid(sheet_cells(content, sheet), reading, format)
         else:
-            text = text_of(content, encoding)
-            parsed = _parsed(text, reading, format or _format_of(text, suffixes(name)[0]), delimiter)
+            text = without_fences(text_of(content, encoding))
+            parsed = _parsed(text, reading, format or _format_of(text, suffixes(name)[0]))
         return built(parsed, reading, assume)
     except InputError as error:
         raise type(error)(f"{name}: {error}" if name else str(error)) from None
@@ -107,7 +107,7 @@ def _format_of(text: str, suffix: str) -> str | None:
     return next((name for name, start in (("json", _JSON), ("tra", _TRA), ("drn", _DRN)) if start.match(text)), None)
 
 
-def _parsed(text: str, reading: Reading, format: str | None, delimiter: str | None) -> Parsed:
+def _parsed(text: str, reading: Reading, format: str | None) -> Parsed:
     if not text or text.isspace():
         raise InputError("The file is empty. Give one row for each state.")
     if format == "json":
@@ -118,12 +118,12 @@ def _parsed(text: str, reading: Reading, format: str | None, delimiter: str | No
         from exactmarkov.formats import explicit
 
         return (explicit.read_tra if format == "tra" else explicit.read_drn)(text, reading)
-    pasted = None if delimiter else split_marked_up(text)
-    if pasted is None and not delimiter and _rows_end_at_semicolons(text):
-        pasted = split_typed(text)
-    if pasted is not None and not pasted.is_table and format != "edges":
-        return Parsed(from_pasted(pasted, reading))
-    return _grid(pasted.rows if pasted else delimited.cells_of(text, delimiter), reading, format)
+    split = split_typed if _rows_end_at_semicolons(text) else split_marked_up
+    if reading.delimiter is None and (pasted := split(text)):
+        is_bare = not pasted.is_table and format != "edges"
+        return Parsed(from_pasted(pasted, reading)) if is_bare else _grid(pasted.rows, reading, format)
+    delimiter = reading.delimiter or delimited.delimiter_of(text)
+    return _grid(delimited.cells_of(text, delimiter), replace(reading, delimiter=delimiter), format)
 
 
 def _rows_end_at_semicolons(text: str) -> bool:

@@ -1,7 +1,6 @@
 """The stored format: versioned JSON that keeps a chain exactly. docs/stored-format.md defines it."""
 
 import json
-import re
 from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from typing import Any
@@ -17,7 +16,6 @@ from exactmarkov.core.tables.table import check_square, in_order
 from exactmarkov.errors import InputError
 from exactmarkov.formats.parsed import Parsed
 from exactmarkov.formats.symbols import Vocabulary, texts_of
-from exactmarkov.notation.names import canonical_name
 
 NAME, VERSION = "exactmarkov", 1
 _CONNECTIVES = {"all": sp.And, "any": sp.Or, "not": sp.Not}
@@ -31,21 +29,26 @@ def stored_text(chain: Chain) -> str:
         [sp.to_nnf(c, simplify=False) if not c.is_Relational else c for c in chain.assumptions.stated],
     )
     extra = [table.rank_one.weights, table.rank_one.shares] if table.rank_one else []
-    values = {id(value): value for row in (*table.rows, *extra) for value in row.values()}
-    sides = [side for condition in conditions for relation in condition.atoms(sp.Rel) for side in relation.args]
-    names = _names([*chain.parameters, *sorted(set().union(*(s.free_symbols for s in _symbolic(chain))), key=str)])
-    texts = texts_of([*values.values(), *sides], names)
-    by_id = {key: texts[value] for key, value in values.items()}
+    sides = [
+        side
+        for condition in conditions
+        for part in sp.preorder_traversal(condition)
+        if part.is_Relational
+        for side in part.args
+    ]
+    symbols = sorted({*chain.parameters, *_symbols_in(chain.states)}, key=str)
+    texts = texts_of([*(value for row in (*table.rows, *extra) for value in row.values()), *sides], symbols)
+    quoted_texts = {key: json.dumps(text) for key, text in texts.items()}
 
     def row_json(row: Mapping[int, sp.Expr]) -> str:
-        return "{" + ", ".join(f'"{j}": "{by_id[id(row[j])]}"' for j in sorted(row)) + "}"
+        return "{" + ", ".join(f'"{j}": {quoted_texts[id(row[j])]}' for j in sorted(row)) + "}"
 
     head = {
         "format": NAME,
         "version": VERSION,
         "time": "continuous" if chain.continuous else "discrete",
-        "states": [_label_json(state, names) for state in chain.states],
-        "symbols": {name: _symbol_json(symbol) for symbol, name in names.items()},
+        "states": list(map(_label_json, chain.states)),
+        "symbols": list(map(_symbol_json, symbols)),
         "assume": [_condition_json(condition, texts) for condition in conditions],
     }
     fields = [f'"{key}": {json.dumps(value, ensure_ascii=False)}' for key, value in head.items()]
@@ -55,20 +58,10 @@ def stored_text(chain: Chain) -> str:
     return "{\n  " + ",\n  ".join(fields) + "\n}\n"
 
 
-def _symbolic(chain: Chain) -> list[sp.Basic]:
-    return [state for state in chain.states if isinstance(state, sp.Basic)]
-
-
-def _names(symbols: Iterable[sp.Symbol]) -> dict[sp.Symbol, str]:
-    """A different plain name for each symbol: its own, where it can be."""
-    names: dict[sp.Symbol, str] = {}
-    taken: set[str] = set()
-    for k, symbol in enumerate(dict.fromkeys(symbols)):
-        name = canonical_name(symbol.name)
-        while not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*(?:_[A-Za-z][A-Za-z0-9]*)?", name) or name in taken:
-            name = f"x{(k := k + 1)}"
-        taken.add(names.setdefault(symbol, name))
-    return names
+def _symbols_in(label: Any) -> Iterable[sp.Symbol]:
+    if isinstance(label, tuple | frozenset):
+        return [symbol for part in label if type(part) not in (int, str) for symbol in _symbols_in(part)]
+    return getattr(label, "free_symbols", ())
 
 
 def _symbol_json(symbol: sp.Symbol) -> dict[str, Any]:
@@ -78,37 +71,37 @@ def _symbol_json(symbol: sp.Symbol) -> dict[str, Any]:
     return {"name": symbol.name, **given}
 
 
-def _condition_json(condition: Boolean, texts: Mapping[sp.Expr, str]) -> Any:
+def _condition_json(condition: Boolean, texts: Mapping[int, str]) -> Any:
     if condition.is_Relational:
-        return [texts[condition.lhs], condition.rel_op, texts[condition.rhs]]
+        return [texts[id(condition.lhs)], condition.rel_op, texts[id(condition.rhs)]]
     for key, connective in _CONNECTIVES.items():
         if isinstance(condition, connective):
             return {key: [_condition_json(part, texts) for part in condition.args]}
     raise InputError(f"The assumption {condition} cannot be stored. State it with =, <, and and or.")
 
 
-def _label_json(label: Any, names: Mapping[sp.Symbol, str]) -> Any:
+def _label_json(label: Any) -> Any:
     if label is None or isinstance(label, str | bool) or (isinstance(label, int) and abs(label) < 2**53):
         return label
     if isinstance(label, tuple):
-        return [_label_json(part, names) for part in label]
+        return [_label_json(part) for part in label]
     if isinstance(label, frozenset):
-        return {"set": sorted((_label_json(part, names) for part in label), key=json.dumps)}
+        return {"set": sorted((_label_json(part) for part in label), key=json.dumps)}
     if isinstance(label, float):
         return {"float": repr(float(label))}
     if isinstance(label, int | Fraction | sp.Expr):
         kind = "sympy" if isinstance(label, sp.Expr) else "integer" if isinstance(label, int) else "fraction"
-        return {kind: texts_of([sp.S(label)], names)[sp.S(label)]}
+        return {kind: texts_of([value := sp.S(label)], value.free_symbols)[id(value)]}
     if hasattr(label, "dtype") and type(label.item()) is not type(label):
-        return _label_json(label.item(), names)
+        return _label_json(label.item())
     raise InputError(f"The state {named(label)} is a {type(label).__name__}, which cannot be stored. Use a string.")
 
 
 def parsed(document: dict[str, Any], reading: Reading) -> Parsed:
     """The chain in a document of any version so far."""
-    if (version := document.get("version")) != VERSION:
+    if (version := str(document.get("version")).removesuffix(".0")) != str(VERSION):
         raise InputError(
-            f"The file is in version {named(version)} of the stored format, and this release reads up to version "
+            f"The file is in version {version[:20]} of the stored format, and this release reads up to version "
             f"{VERSION}. Upgrade exactmarkov."
         )
     if reading.columns:
@@ -125,8 +118,7 @@ def parsed(document: dict[str, Any], reading: Reading) -> Parsed:
 class _Document:
     def __init__(self, fields: dict[str, Any]) -> None:
         self._fields = fields
-        symbols = {key: sp.Symbol(**symbol) for key, symbol in fields["symbols"].items()}
-        self._vocabulary = Vocabulary(symbols)
+        self._vocabulary = Vocabulary(sp.Symbol(**symbol) for symbol in fields["symbols"])
 
     def parsed(self, reading: Reading) -> Parsed:
         labels, rows, extra = self._fields["states"], self._fields["rows"], self._fields.get("rank_one")
@@ -134,7 +126,9 @@ class _Document:
         check_square(len(rows), len(labels))
         sparse = [*rows, extra["weights"], extra["shares"]] if extra else rows
         position = {str(j): j for j in range(len(labels))}.__getitem__
-        entry = {text: self._vocabulary.entry(text) for text in {t for row in sparse for t in row.values()}}.__getitem__
+        entry = {
+            text: self._vocabulary.expression(text) for text in {t for row in sparse for t in row.values()}
+        }.__getitem__
         cells = [dict(zip(map(position, row), map(entry, row.values()))) for row in sparse]
         table = Table(StateIndex(map(self._label, labels)), cells[: len(rows)], RankOne(*cells[-2:]) if extra else None)
         conditions = list(map(self._condition, self._fields["assume"]))

@@ -1,8 +1,7 @@
-"""Formulas in files that declare their symbols, so that no name is ever guessed at or split into a product."""
+"""Formulas in files that declare their symbols."""
 
-import re
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
+from contextlib import suppress
 
 import sympy as sp
 
@@ -12,62 +11,36 @@ from exactmarkov.notation.grammar import quoted
 from exactmarkov.notation.printer import to_text
 from exactmarkov.notation.reader import Reader
 
-_NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
-_PLAIN = re.compile(rf"-?{_NUMBER}(?:/[0-9]+)?")
-_WORD = re.compile(rf"{_NUMBER}|(?P<name>[A-Za-z_]\w*)(?P<call>\()?")
-# In text, pi and E are ordinary symbols.
-_CONSTANTS = {sp.pi: sp.Function("acos")(-1), sp.E: sp.Function("exp")(1)}
-
 
 class Vocabulary:
-    """The symbol for each name that a file declares."""
+    """Reads formulas in the declared symbols, and in no others."""
 
-    def __init__(self, symbols: Mapping[str, sp.Symbol]) -> None:
-        self._stand_ins = {name: sp.Symbol(f"x{k}") for k, name in enumerate(symbols)}
-        self._meanings = {self._stand_ins[name]: symbol for name, symbol in symbols.items()}
-        self._reader = Reader(self._meanings)
-
-    def entry(self, text: str) -> Any:
-        """The value of a formula. A number stays text, so that the rules for long decimals apply to it."""
-        return text if _PLAIN.fullmatch(text) else self.expression(text)
+    def __init__(self, symbols: Iterable[sp.Symbol]) -> None:
+        self._symbols = set(symbols)
+        self._reader = Reader(self._symbols)
 
     def expression(self, text: str) -> sp.Expr:
-        """The value of a formula in the declared names."""
-        renamed = _WORD.sub(self._renamed, text)
-        try:
-            value = self._reader.expression(renamed)
-        except InputError as error:
-            raise type(error)(str(error).replace(quoted(renamed), quoted(text))) from None
-        return value.xreplace(self._meanings)
-
-    def _renamed(self, word: re.Match[str]) -> str:
-        if not word["name"] or word["call"]:
-            return word[0]
-        if word["name"] not in self._stand_ins:
-            raise InputError(f"{quoted(word['name'])} is not among the parameters that the file declares. Add it.")
-        return f" {self._stand_ins[word['name']]} "
+        """The value of a formula."""
+        value = self._reader.expression(text)
+        if not value.is_Rational and (unknown := value.free_symbols - self._symbols):
+            raise InputError(f"{quoted(min(map(str, unknown)))} is not among the symbols that the file declares.")
+        return value
 
 
-def texts_of(values: Iterable[sp.Expr], names: Mapping[sp.Symbol, str] | None = None) -> dict[sp.Expr, str]:
-    """Text for each distinct value, checked to read back as that value: by declared ``names``, or as typed text."""
-    distinct = set(values)
-    if names is None:
-        reader: Any = Reader(set().union(*(value.free_symbols for value in distinct)))
-        spelled = _CONSTANTS
-    else:
-        reader = Vocabulary({name: symbol for symbol, name in names.items()})
-        spelled = _CONSTANTS | {symbol: sp.Symbol(name) for symbol, name in names.items()}
-    texts = {value: to_text(value if value.is_Rational else value.xreplace(spelled)) for value in distinct}
-    for value, text in texts.items():
-        if not value.is_Rational and not _means(reader, text, value):
-            remedy = "Give it a value with subs." if names is not None else "Rename its symbols, or write JSON."
-            raise InputError(f"{quoted(text)} would not be read back as it is, so nothing was written. {remedy}")
+def texts_of(values: Iterable[sp.Expr], symbols: Iterable[sp.Symbol]) -> dict[int, str]:
+    """Text for each value, by its ``id``. Each formula is checked to read back as it is."""
+    vocabulary, known = Vocabulary(symbols), dict[sp.Expr, str]()
+    texts = {}
+    for key, value in {id(value): value for value in values}.items():
+        if not value.is_Rational and value not in known:
+            known[value] = _checked_text(value, vocabulary)
+        texts[key] = to_text(value) if value.is_Rational else known[value]
     return texts
 
 
-def _means(reader: Any, text: str, value: sp.Expr) -> bool:
-    try:
-        again = reader.expression(text)
-        return bool(again == value or is_zero(again - value))
-    except ExactMarkovError:
-        return False
+def _checked_text(value: sp.Expr, vocabulary: Vocabulary) -> str:
+    text = to_text(value, gather=False)
+    with suppress(ExactMarkovError):
+        if (again := vocabulary.expression(text)) == value or is_zero(again - value):
+            return text
+    raise InputError(f"{quoted(text)} could not be read back, so nothing was written. Replace it with a symbol.")

@@ -62,10 +62,8 @@ def rendered(chain: Chain, format: str) -> str | bytes:
 
 
 def _entry_texts(chain: Chain) -> list[dict[int, str]]:
-    values = {id(value): value for row in chain.entries for value in row.values()}
-    texts = texts_of(values.values())
-    by_id = {key: texts[value] for key, value in values.items()}
-    return [{j: by_id[id(row[j])] for j in sorted(row)} for row in chain.entries]
+    texts = texts_of((value for row in chain.entries for value in row.values()), chain.parameters)
+    return [{j: texts[id(row[j])] for j in sorted(row)} for row in chain.entries]
 
 
 def _label_texts(chain: Chain) -> list[str]:

@@ -5,6 +5,7 @@ import re
 from exactmarkov.errors import InputError
 from exactmarkov.notation.grammar import quoted
 from exactmarkov.notation.matrix_text import transposed
+from exactmarkov.notation.names import GREEK
 
 _BRACED = r"\{(?:[^{}]|\{[^{}]*+\})*+\}"
 _START = re.compile(
@@ -19,8 +20,17 @@ _RULE = re.compile(
 )
 _SPACING = re.compile(rf"\\(?:[dt](?:isplay|ext)style|q?quad)\b|\\[hv]?phantom{_BRACED}|\\[,;:! ]|(?<!\\)[~$]")
 _TEXT = re.compile(r"\\(?:text(?:rm|bf|it|sf|tt)?|math(?:rm|bf|it|sf|tt)|mbox|emph)\s*\{(.*)\}", re.DOTALL)
-_ESCAPE = re.compile(r"\\([&%$#_{}])|\\text(backslash|asciitilde|asciicircum|less|greater|bar)(?:\{\})?")
-_NAMED = {"backslash": "\\", "asciitilde": "~", "asciicircum": "^", "less": "<", "greater": ">", "bar": "|"}
+_ESCAPE = re.compile(r"\\([&%$#_{}])|\\text(backslash|asciitilde|asciicircum|asciigrave|less|greater|bar)(?:\{\})?")
+_IN_TEXT = re.compile(r"\\ensuremath\{\\(\w+)\}|(\\texttt\{\\char34\})|(?<=[-',])\{\}")
+_NAMED = {
+    "backslash": "\\",
+    "asciitilde": "~",
+    "asciicircum": "^",
+    "asciigrave": "`",
+    "less": "<",
+    "greater": ">",
+    "bar": "|",
+}
 _MATH_EDGE = re.compile(rf"\$|\\[][()]|\\(?:begin|end|label|tag|caption){_BRACED}(?:\[[a-zH!]*\])?|\\centering|\n\s*\n")
 _FENCES = re.compile(r"\\(?:left|right|[bB]igg?[lr]?)\b\s*(?:[][()|.]|\\[{}])")
 _TURNED = re.compile(r"\^\s*\{?\s*(?:T|t|\\top|\\intercal|\\math(?:rm|sf)\{T\})\s*\}?|'")
@@ -80,5 +90,5 @@ def plain_cell(latex: str) -> str:
     """A cell without spacing and fonts: a label as its own text, and mathematics as the grammar reads it."""
     cell = _SPACING.sub(" ", latex).replace("{,}", ",").strip()
     if (text := _TEXT.fullmatch(cell)) and not re.match(r"[^{]*\}", _ESCAPE.sub("", text[1])):
-        cell = text[1]
+        cell = _IN_TEXT.sub(lambda match: GREEK.get(match[1], match[0]) if match[1] else '"' * bool(match[2]), text[1])
     return _ESCAPE.sub(lambda match: match[1] or _NAMED[match[2]], cell)

@@ -56,21 +56,25 @@ def split_matrix(text: str) -> list[list[str]]:
 
 def split_typed(text: str) -> Pasted:
     """The cells of any text that stands for a matrix."""
+    text = without_fences(text)
     if pasted := split_marked_up(text):
         return pasted
-    lines = [line for line in re.split(r"[;\r\n]", _FENCE.sub("", text)) if line.strip()]
+    lines = [line for line in re.split(r"[;\r\n]", text) if line.strip()]
     if ";" in text or len(lines) < 2:
         return Pasted([_split_row(line) for line in lines], is_table=False)
     has_commas = any(len(split_outside_brackets(line, ",")) > 1 for line in lines)
     return Pasted([_split_row(line) for line in lines] if has_commas else split_aligned(lines), is_table=True)
 
 
+def without_fences(text: str) -> str:
+    """The text without the lines that mark a block of code in Markdown."""
+    return _FENCE.sub("", text) if "```" in text else text
+
+
 def split_marked_up(text: str) -> Pasted | None:
     """The cells of LaTeX, Markdown or a matrix in brackets; None for any other text."""
     if "\begin" in text or "\frac" in text:  # The backspace and the form feed that Python makes of \b and \f.
         raise InputError('The text has lost its backslashes. In Python, put r before the quotes: r"\\frac{1}{2}".')
-    if "```" in text:
-        text = _FENCE.sub("", text)
     if "\\begin{" in text or "bordermatrix" in text:
         from exactmarkov.notation.matrix_latex import split_latex
 

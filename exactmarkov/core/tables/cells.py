@@ -69,7 +69,9 @@ def entries_of(cells: Iterable[str], reading: Reading) -> dict[str, Any]:
     marked = [cell for cell in entries if "," in cell or cell.count(".") > 1]
     for cell in [cell for cell in entries if type(cell) is FloatText or cell.strip("0123456789.")]:
         entries[cell] = _without_dress(cell)
-    if marked or reading.decimal == ",":
+    # Where semicolons part the cells, or counts are exported with tabs, 1.250 may be over a thousand.
+    may_group = reading.delimiter == ";" or (reading.delimiter == "\t" and reading.normalize == "rows")
+    if marked or may_group or reading.decimal == ",":
         spelled = {cell: entry for cell, entry in entries.items() if isinstance(entry, str)}
         mark = reading.decimal or _decimal_mark(spelled.values(), reading)
         entries.update({cell: _with_point(entry, mark) for cell, entry in spelled.items()})

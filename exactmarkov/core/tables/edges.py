@@ -1,6 +1,7 @@
 """Lists of transitions: from, to, and a probability, a rate or a count."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -74,4 +75,22 @@ def labelled_rows(
     if len(used) < len(labels):
         place = {j: k for k, j in enumerate(used)}
         rows = [dict(zip(map(place.__getitem__, row), row.values())) for row in rows]
-    return matched(sources, [labels[j] for j in used], rows, reading, typed=typed)
+    targets = [labels[j] for j in used]
+    _refuse_look_alikes(set(sources).intersection(targets), labels[len(sources) :], reading)
+    return matched(sources, targets, rows, reading, typed=typed)
+
+
+def _refuse_look_alikes(states: set[State], ends: list[State], reading: Reading) -> None:
+    """A list repeats each label many times, and one slip would make a new absorbing state."""
+
+    def outline(label: State) -> str:
+        return unicodedata.normalize("NFKC", str(label)).casefold().rstrip(".,;")
+
+    declared = set(map(str, reading.absorbing))
+    doubtful = {outline(end): end for end in ends if isinstance(end, str) and len(end) > 2 and end not in declared}
+    for state in states if doubtful else ():
+        if (end := doubtful.get(outline(state))) is not None:
+            raise InputError(
+                f"{named(end)} is entered and never left, and looks like {named(state)}. If it is misspelt, correct "
+                f"it. If not, read it with absorbing={named(end)}."
+            )

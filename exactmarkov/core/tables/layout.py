@@ -1,5 +1,6 @@
 """Which cells of a table are labels, and which are entries."""
 
+import re
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -24,7 +25,7 @@ def laid_out(rows: list[list[str]], reading: Reading, *, typed_inline: bool = Fa
     A matrix that is ``typed_inline`` has no numeric labels on one side only: there a row too many is a mistake.
     """
     lines = table_lines(rows, reading)
-    grid = [line.cells for line in lines]
+    grid = _with_labels_first([line.cells for line in lines])
     if reading.labels is None and not reading.has_free_sums and _has_bare_totals(grid) and not typed_inline:
         grid = [row[:-1] for row in grid[: len(grid[0]) - 1]]
     where = reading.labels or _where_labels_are(grid, reading, typed_inline)
@@ -46,6 +47,16 @@ def laid_out(rows: list[list[str]], reading: Reading, *, typed_inline: bool = Fa
     return _labelled(targets, sources, transposed(body), replace(reading, columns=False)).transposed()
 
 
+def _with_labels_first(grid: list[list[str]]) -> list[list[str]]:
+    """A table of numbers may have its row labels in the last column."""
+    top, *body = grid
+    side = [row[-1] for row in body]
+    is_turned = len(body) > 1 and all(side) and not any(map(is_number, side)) and keys_of(side) & keys_of(top[:-1])
+    if is_turned and len(set(side)) == len(side) and all(is_number(c) for row in body for c in row[:-1] if c):
+        return [[row[-1], *row[:-1]] for row in grid]
+    return grid
+
+
 def _sparse(body: list[list[str]], reading: Reading) -> list[dict[int, Any]]:
     entries = entries_of({cell: None for row in body for cell in dict.fromkeys(row)}, reading)
     return [{j: entries[cell] for j, cell in enumerate(row) if cell in entries} for row in body]
@@ -63,7 +74,20 @@ def _labelled(sources: list[str] | None, targets: list[str] | None, body: list[l
     places = ({i for i, label in enumerate(side) if label in ignored} for side in (sources, targets))
     sources, targets, body = _without(sources, targets, body, *places)
     sources, targets, body = _without(sources, targets, body, *totals_in(sources, targets, body, reading))
+    _refuse_remarks(sources, targets, body, reading)
     return matched(sources, targets, _sparse(body, reading), reading, typed=True)
+
+
+def _refuse_remarks(sources: list[str], targets: list[str], body: list[list[str]], reading: Reading) -> None:
+    """A column of words would otherwise be an absorbing state, entered at symbolic rates."""
+    known = keys_of([*sources, *map(str, reading.absorbing)])
+    for j, label in enumerate(targets):
+        cells = [] if keys_of([label]) <= known else [row[j] for row in body if row[j]]
+        if any(re.fullmatch(r"[^-+*/^()]+", cell) and has_word(cell) for cell in cells):
+            raise InputError(
+                f"{quoted(label)} holds words, and has no row. Pass ignore={quoted(label)} to leave it out, or "
+                f"absorbing={quoted(label)} if it is a state and the words are parameters."
+            )
 
 
 def _without(
@@ -131,6 +155,8 @@ def _are_labels(cells: list[str], numbers: Reading | None) -> bool:
         return numbers is not None and bool(steps) and min(steps) > 0 and (steps == {1} or not numbers.has_free_sums)
     if not all(cells) or any(is_number(cell) and not cell.isdigit() for cell in cells):
         return False
+    if len(cells) > 2 and all(map(is_number, cells[1:])) and not count_up(cells[1:]):  # A name above its numbers.
+        return False
     return not any(_is_formula(cell, set(cells)) for cell in cells)
 
 
@@ -166,19 +192,16 @@ def _has_gaps(grid: list[list[str]]) -> bool:
 
 def _numbers_are_labels(grid: list[list[str]], are_shared: bool, reading: Reading) -> bool:
     corner, top, side = grid[0][0], grid[0][1:], [row[0] for row in grid[1:]]
-    if corner:
-        return has_word(corner) or (are_shared and len(set(top)) == len(top) and len(set(side)) == len(side))
-    if len(grid) != len(grid[0]):
-        return True
-    if sum_to_one(zip(*grid) if reading.columns else grid) or not all(top + side):
+    fit = are_shared and all(top + side) and len(set(top)) == len(top) and len(set(side)) == len(side)
+    if not fit and not all(cell.isdigit() or is_total(cell) for cell in top + side if cell):
         return False
-    if not _has_gaps(grid):
-        return True
-    if not are_shared or len(set(top)) < len(top) or len(set(side)) < len(side):
+    if corner or len(grid) != len(grid[0]):
+        return not corner or has_word(corner) or fit
+    if sum_to_one(zip(*grid) if reading.columns else grid):
         return False
-    if reading.has_free_sums:
+    if reading.has_free_sums and fit == _has_gaps(grid):
         raise _ambiguous(grid)
-    return True
+    return fit or not _has_gaps(grid)
 
 
 def _names_are_labels(grid: list[list[str]], frame: list[str], are_shared: bool, reading: Reading) -> bool:
@@ -202,6 +225,8 @@ def _names_are_labels(grid: list[list[str]], frame: list[str], are_shared: bool,
 
 def _refuse_doubtful_square(grid: list[list[str]], reading: Reading) -> None:
     """When rows are rescaled, labels on one side of a table that lacks a row would pass for entries."""
+    if not any(row[0] for row in grid) and all(grid[0][1:]) and any(map(has_word, grid[0])):
+        raise _ambiguous(grid)
     if reading.normalize is None or len(grid) < 3 or reading.absorbing or reading.ignore:
         return
     for edge, *rest in grid, transposed(grid):

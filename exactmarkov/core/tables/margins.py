@@ -12,7 +12,7 @@ from exactmarkov.errors import InputError
 NO_CORNER = " "
 """The first cell of a header that had none. No stripped cell is equal to it."""
 _MOST_TITLES = 50
-_COMMENT = ("#", "//", "%")
+_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A)|//|%")  # Not a spreadsheet's #DIV/0!.
 
 
 class Line(NamedTuple):
@@ -52,14 +52,13 @@ def _is_bare_square(lines: list[Line], reading: Reading) -> bool:
 
 def _margin(lines: list[Line]) -> int:
     """How many columns on the left hold nothing but a title or the word "from"."""
-    margin = 0
-    while True:
-        column = [(i, cells[margin]) for i, (_, cells) in enumerate(lines) if len(cells) > margin and cells[margin]]
-        if not all(cell.casefold() == "from" or (i == 0 and has_word(cell)) for i, cell in column) or len(column) > 1:
-            return margin
-        if not any(any(cells[margin + 1 :]) for _, cells in lines):
-            return margin
-        margin += 1
+    for margin in range(max(len(cells) for _, cells in lines)):
+        for i, (_, cells) in enumerate(lines):
+            cell = cells[margin] if margin < len(cells) else ""
+            is_title = i == 0 and len(lines) > 1 and _filled(cells) == 1 and has_word(cell)
+            if cell and not is_title and not (cell.casefold() == "from" and i > 0):
+                return margin
+    return 0
 
 
 def _filled(cells: list[str]) -> int:
@@ -68,7 +67,7 @@ def _filled(cells: list[str]) -> int:
 
 def _is_prose(cells: list[str]) -> bool:
     first = next(filter(None, cells), "")
-    return not first or first.startswith(_COMMENT) or any(map(has_word, cells[:9])) or bool(re.search(r"[=:]$", first))
+    return not first or bool(_COMMENT.match(first)) or any(map(has_word, cells[:9])) or first.endswith(("=", ":"))
 
 
 def _without_notes(lines: list[Line]) -> list[Line]:
@@ -79,7 +78,7 @@ def _without_notes(lines: list[Line]) -> list[Line]:
     def is_note(cells: list[str]) -> bool:
         if not _is_prose(cells) or keys_of(cells[:1]) & labels:
             return False
-        if _filled(cells) <= 1 or cells[0].startswith(_COMMENT):
+        if _filled(cells) <= 1 or _COMMENT.match(cells[0]):
             return True
         return bool(width) and len(cells) != width[0][0] and has_word(cells[0]) and not _has_data(cells)
 
@@ -91,13 +90,13 @@ def _without_notes(lines: list[Line]) -> list[Line]:
     first, *rest = lines[start:end]
     if header is not None and rest and is_note(rest[0].cells):  # pandas prints the name of the index there.
         del rest[0]
-    return [first, *(line for line in rest if not (line.cells[0].startswith(_COMMENT) and is_note(line.cells)))]
+    return [first, *(line for line in rest if not (_COMMENT.match(line.cells[0]) and is_note(line.cells)))]
 
 
 def _has_data(cells: list[str]) -> bool:
     """Whether a line is mostly numbers and formulas after its first cell."""
     rest = [cell for cell in cells[1:10] if cell]
-    return bool(rest) and not cells[0].startswith(_COMMENT) and not has_word(rest[0]) and " " not in cells[0][20:]
+    return bool(rest) and not _COMMENT.match(cells[0]) and not has_word(rest[0]) and " " not in cells[0][20:]
 
 
 def _lacks_corner(lines: list[Line]) -> bool:

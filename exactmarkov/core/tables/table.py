@@ -46,6 +46,7 @@ class Reading:
     ignore: Sequence[State] = ()
     labels: str | None = None
     decimal: str | None = None
+    delimiter: str | None = None
 
     @property
     def has_free_sums(self) -> bool:
