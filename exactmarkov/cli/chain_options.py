@@ -41,7 +41,9 @@ def new_parser(name: str, description: str) -> ArgumentParser:
 
 def parse(parser: ArgumentParser, arguments: Sequence[str]) -> Namespace:
     """Parse, and put any raised limits in force. A matrix or a value may start with a minus sign."""
-    options = parser.parse_args([f" {word}" if re.match(r"-(?!-|h?$)", word) else word for word in arguments])
+    options = parser.parse_intermixed_args(
+        [f" {word}" if re.match(r"-(?!-|h?$)", word) else word for word in arguments]
+    )
     try:
         limits.set_limits(**{name: float(size) for name, size in assignments(options.limit, "--limit").items()})
     except ValueError as error:
@@ -84,4 +86,5 @@ def _source(matrix: str) -> Any:
     """The file or the stream that MATRIX names, or None if it is the matrix itself."""
     if matrix == "-":
         return getattr(sys.stdin, "buffer", sys.stdin)
-    return matrix if os.path.exists(matrix) or re.fullmatch(r"[^;\n[{]*\.[A-Za-z][A-Za-z0-9]+", matrix) else None
+    looks_like_a_name = re.fullmatch(r"[^;\n[{]*\.[A-Za-z][A-Za-z0-9]+|(?=.*[A-Za-z])[\w./~\\:-]+", matrix)
+    return matrix if looks_like_a_name or os.path.exists(matrix) else None

@@ -10,6 +10,7 @@ from exactmarkov.core.tables import Reading, Table
 from exactmarkov.core.tables.cells import entries_of, has_word, is_number
 from exactmarkov.core.tables.edges import edge_table, role_of
 from exactmarkov.core.tables.layout import laid_out
+from exactmarkov.core.tables.margins import count_up
 from exactmarkov.core.tables.matching import clean_label
 from exactmarkov.core.tables.totals import is_total
 from exactmarkov.errors import InputError
@@ -41,9 +42,9 @@ def cells_of(text: str, delimiter: str) -> list[list[str]]:
 
 
 def _sample(text: str) -> str:
-    """The first lines. Detection is slow, and comments follow no dialect."""
-    lines = text[: text.find("\n", _SAMPLE) + 1 or None].split("\n")
-    return "\n".join(line[:_SAMPLE] for line in lines if line.strip() and not line.startswith("#")) + "\n"
+    """The first lines, as detection is slow. Quotes are always read in the standard way, so they are left out."""
+    head = re.sub(r"""(?<![^,;\t| \n])"(?:[^"]|"")*+"|["'~\\]""", "x", text[: text.find("\n", _SAMPLE) + 1 or None])
+    return "".join(f"{line[:_SAMPLE]}\n" for line in head.split("\n") if line.strip() and not line.startswith("# "))
 
 
 def grid_table(rows: list[list[str]], reading: Reading, *, as_edges: bool | None) -> Table:
@@ -103,13 +104,14 @@ def _are_bare_edges(rows: list[list[str]], reading: Reading) -> bool:
         return False
     rows = rows[_has_unknown_header(rows) :]
     sources, targets = {row[0] for row in rows}, {row[1] for row in rows}
-    if sources.isdisjoint(targets) or not all(re.fullmatch(r"\w+", label) or has_word(label) for label in targets):
+    if sources.isdisjoint(targets) or not all(re.fullmatch(r"\w+[-+]?", label) or has_word(label) for label in targets):
         return False
     if any(map(is_number, targets)):
-        is_clear = len(rows) > 4 and not (reading.normalize and all(row[2].isdigit() for row in rows))
+        could_be_matrix = len(rows) < 4 or (len(rows) == 4 and (reading.has_free_sums or count_up(rows[0])))
+        is_clear = not could_be_matrix and not (reading.normalize and all(row[2].isdigit() for row in rows))
         return is_clear and all(map(str.isdigit, sources | targets))
     if len(rows) == 3 and not any(map(has_word, sources)):
-        if not all(is_number(row[2]) for row in rows):
+        if not all(is_number(row[2]) and row[2] != "0" for row in rows):
             return False
         if reading.has_free_sums:
             raise InputError('The three lines could be transitions or rows. Pass format="edges" or format="table".')

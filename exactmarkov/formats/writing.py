@@ -67,7 +67,8 @@ def _entry_texts(chain: Chain) -> list[dict[int, str]]:
 
 
 def _label_texts(chain: Chain) -> list[str]:
-    texts = list(map(str, chain.states))
+    # Reading takes one apostrophe off a label that looks like a formula.
+    texts = [f"'{text}" if re.match(r"'+[-=+@]", text) else text for text in map(str, chain.states)]
     seen: set[str] = set()
     for state, text in zip(chain.states, texts):
         key = clean_label(_inert(text))
@@ -79,7 +80,7 @@ def _label_texts(chain: Chain) -> list[str]:
 
 def _inert(label: str) -> str:
     """A label that no spreadsheet takes for a formula."""
-    return f"'{label.lstrip()}" if re.match(r"\s*'*[-=+@]", label) and not re.fullmatch(r"-[0-9]+", label) else label
+    return f"'{label.lstrip()}" if re.match(r"\s*[-=+@]", label) and not re.fullmatch(r"-[0-9]+", label) else label
 
 
 def _lines(chain: Chain, label: Callable[[str], str], *, as_edges: bool = False) -> Iterator[Sequence[str]]:
@@ -104,7 +105,7 @@ def _delimited(chain: Chain, delimiter: str, *, as_edges: bool = False) -> str:
 
 
 def _workbook(chain: Chain) -> bytes:
-    header, *lines = _lines(chain, lambda label: _inert(label) if label.startswith("'") else label)
+    header, *lines = _lines(chain, str)
     start = 1 if header[0] == "state" else 2
     cells = {text: _as_number(text) for text in {text for line in lines for text in line[start:]}}
     return workbook_bytes([header, *([*line[:start], *map(cells.__getitem__, line[start:])] for line in lines)])
@@ -128,8 +129,8 @@ def _markdown(chain: Chain) -> str:
 def _latex(chain: Chain) -> str:
     if len(chain.states) > _MOST_COLUMNS:
         raise InputError(f"A table of {len(chain.states):,} states cannot be typeset. Write CSV or JSON.")
-    _label_texts(chain)
-    labels, zero = list(map(label_latex, chain.states)), sp.S.Zero
+    pairs, zero = zip(chain.states, _label_texts(chain)), sp.S.Zero
+    labels = [label_latex(state if type(state) is int else text) for state, text in pairs]
     texts = {value: to_latex(value) for value in {zero, *(value for row in chain.entries for value in row.values())}}
     rows = [[name, *(texts[row.get(j, zero)] for j in range(len(labels)))] for name, row in zip(labels, chain.entries)]
     head = f"\\begin{{array}}{{c|{'c' * len(labels)}}}\n  & {' & '.join(labels)} \\\\ \\hline\n  "

@@ -18,7 +18,10 @@ _RULE = re.compile(
     rf"\\(?:hline|hdashline|toprule|midrule|bottomrule)\b|\\(?:cline|cmidrule(?:\(\w+\))?|noalign){_BRACED}"
     rf"|\\begin\{{block\}}{_BRACED}|\\end\{{block\}}"
 )
-_SPACING = re.compile(rf"\\(?:[dt](?:isplay|ext)style|q?quad)\b|\\[hv]?phantom{_BRACED}|\\[,;:! ]|(?<!\\)[~$]")
+_SPACING = re.compile(
+    rf"\\rule(?:\[[^]]*\])?{_BRACED}{_BRACED}"
+    rf"|\\(?:[dt](?:isplay|ext)style|q?quad)\b|\\[hv]?phantom{_BRACED}|\\[,;:! ]|(?<!\\)[~$]"
+)
 _TEXT = re.compile(r"\\(?:text(?:rm|bf|it|sf|tt)?|math(?:rm|bf|it|sf|tt)|mbox|emph)\s*\{(.*)\}", re.DOTALL)
 _ESCAPE = re.compile(r"\\([&%$#_{}])|\\text(backslash|asciitilde|asciicircum|asciigrave|less|greater|bar)(?:\{\})?")
 _IN_TEXT = re.compile(r"\\ensuremath\{\\(\w+)\}|(\\texttt\{\\char34\})|(?<=[-',])\{\}")

@@ -20,6 +20,7 @@ _CLOSING = re.compile(r"(?:,\s*+dtype *= *[\w.'\"]+)?[\s)]*+(?P<turned>\.?'|\.T)
 _ROW_OF_R = re.compile(r"^\[(\d+),\]|\[,(\d+)\]", re.MULTILINE)
 # As in MATLAB, "1 - p" is one entry and "1 -p" is two.
 _SPACE_INSIDE_AN_ENTRY = re.compile(r"(?<=[-+*/^]) | (?=[*/^%]|[-+] )")
+_UNSPLIT = re.compile(r'[-\d.,/%]+ -?[\d.].*|".*')
 _FROM_CODE = [
     (r"(?:\w+\.)?(?:Rational|Fraction)\(([^(),]+),([^(),]+)\)", r"((\1)/(\2))"),
     (r"(?:\w+\.)?(?:float64|int64)\(|(?<!\w)(?:np|numpy|sp|sympy|math)\.(?=\w+\()", lambda m: "(" * ("(" in m[0])),
@@ -174,10 +175,9 @@ def split_aligned(lines: Sequence[str]) -> list[list[str]]:
     if len({line.count("\t") for line in lines if line.strip()}) == 1 and any("\t" in line for line in filled):
         return [line.split("\t") for line in lines]
     for split in _split_at_gaps, _split_at_spaces, _split_words:
-        sample = [split(line) for line in middle]
-        widths = sorted(map(len, sample))
+        widths = sorted(len(split(line)) for line in middle)
         is_even = len(widths) > 0 and widths[len(widths) // 4] == widths[-1] > 1
-        if is_even and not any(re.fullmatch(r'[-\d.,/]+ -?[\d.].*|".*', cell) for row in sample for cell in row):
+        if is_even and not any(_UNSPLIT.fullmatch(cell) for line in filled[:20] + middle for cell in split(line)):
             return [split(line) if line.strip() else [] for line in lines]
     return [_split_at_spaces(line) if line.strip() else [] for line in lines]
 

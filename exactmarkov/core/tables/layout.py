@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 from exactmarkov.core.states import StateIndex, listed
@@ -16,6 +16,7 @@ from exactmarkov.notation.grammar import quoted
 from exactmarkov.notation.matrix_text import transposed
 
 LABELS = ("both", "columns", "rows", "none")
+_CORNERS = ("state", "states", "from", "from/to")
 _SETTLE = 'Say where the labels are: labels="both", labels="columns", labels="rows" or labels="none".'
 
 
@@ -31,7 +32,7 @@ def laid_out(rows: list[list[str]], reading: Reading, *, typed_inline: bool = Fa
     where = reading.labels or _where_labels_are(grid, reading, typed_inline)
     if where == "none":
         check_square(len(grid), len(grid[0]))
-        return positional(_sparse(grid, reading), reading)
+        return positional(_sparse(grid, _entries(grid, reading)), reading)
     has_top, has_side = where != "rows", where != "columns"
     body = [row[1:] for row in grid[has_top:]] if has_side else grid[1:]
     targets = [clean_label(cell) for cell in grid[0][has_side:]] if has_top else None
@@ -57,8 +58,11 @@ def _with_labels_first(grid: list[list[str]]) -> list[list[str]]:
     return grid
 
 
-def _sparse(body: list[list[str]], reading: Reading) -> list[dict[int, Any]]:
-    entries = entries_of({cell: None for row in body for cell in dict.fromkeys(row)}, reading)
+def _entries(body: list[list[str]], reading: Reading) -> dict[str, Any]:
+    return entries_of(dict.fromkeys(chain.from_iterable(body)), reading)
+
+
+def _sparse(body: list[list[str]], entries: dict[str, Any]) -> list[dict[int, Any]]:
     return [{j: entries[cell] for j, cell in enumerate(row) if cell in entries} for row in body]
 
 
@@ -73,9 +77,12 @@ def _labelled(sources: list[str] | None, targets: list[str] | None, body: list[l
         raise InputError(f"ignore= names {listed(sorted(unknown))}, but the labels are {listed(targets)}.")
     places = ({i for i, label in enumerate(side) if label in ignored} for side in (sources, targets))
     sources, targets, body = _without(sources, targets, body, *places)
-    sources, targets, body = _without(sources, targets, body, *totals_in(sources, targets, body, reading))
+    entries = _entries(body, reading)
+    respelled = {cell: entry for cell, entry in entries.items() if isinstance(entry, str) and entry != cell}
+    plain = [list(map(respelled.get, row, row)) for row in body] if respelled else body
+    sources, targets, body = _without(sources, targets, body, *totals_in(sources, targets, plain, reading))
     _refuse_remarks(sources, targets, body, reading)
-    return matched(sources, targets, _sparse(body, reading), reading, typed=True)
+    return matched(sources, targets, _sparse(body, entries), reading, typed=True)
 
 
 def _refuse_remarks(sources: list[str], targets: list[str], body: list[list[str]], reading: Reading) -> None:
@@ -137,7 +144,7 @@ def _where_labels_are(grid: list[list[str]], reading: Reading, typed_inline: boo
         raise InputError("The last column is the sum of the others, so it may hold totals. Delete it, or add labels.")
     if (height == width + 1 and _are_labels(top, numbers)) or _is_header(top, grid[1:], reading):
         return "columns"
-    if (width == height + 1 and _are_labels(side, numbers)) or (width != height and all(map(has_word, side))):
+    if (width == height + 1 and _are_labels(side, numbers)) or (height > 1 and all(map(has_word, side))):
         return "rows"
     return "none"
 
@@ -177,12 +184,15 @@ def _is_framed(grid: list[list[str]], reading: Reading) -> bool:
     if set(names_in(corner)) & set(frame) and corner not in frame and not corner.replace(" ", "").isalnum():
         return False
     shared = keys_of(top) & keys_of(side)
+    if corner.casefold() in _CORNERS and shared:
+        return True
     if all(map(is_number, frame)):
         return _numbers_are_labels(grid, bool(shared), reading)
     if len(grid) != len(grid[0]):
-        return (
-            not corner or bool(shared) or (_are_labels(top, None) and not any(map(is_number, side))) or count_up(side)
-        )
+        if not corner or shared:
+            return True
+        are_numbered = count_up(side) and len(side) == len(top)
+        return _are_labels(top, None) and (are_numbered or not any(map(is_number, side)))
     return _names_are_labels(grid, frame, bool(shared), reading)
 
 
@@ -194,6 +204,8 @@ def _numbers_are_labels(grid: list[list[str]], are_shared: bool, reading: Readin
     corner, top, side = grid[0][0], grid[0][1:], [row[0] for row in grid[1:]]
     fit = are_shared and all(top + side) and len(set(top)) == len(top) and len(set(side)) == len(side)
     if not fit and not all(cell.isdigit() or is_total(cell) for cell in top + side if cell):
+        return False
+    if len(grid) == len(grid[0]) == 2 and (corner or grid[1][1] not in ("0", "1")):
         return False
     if corner or len(grid) != len(grid[0]):
         return not corner or has_word(corner) or fit
@@ -208,7 +220,7 @@ def _names_are_labels(grid: list[list[str]], frame: list[str], are_shared: bool,
     """For a square table, whose first row and column could be entries with symbols."""
     corner, top, side = grid[0][0], grid[0][1:], [row[0] for row in grid[1:]]
     if not corner and not _has_gaps(grid):
-        return _are_labels(top, reading) or all(map(has_word, top))
+        return _are_labels(top, reading) or all(map(has_word, top)) or (are_shared and any(map(has_word, top)))
     if not (_are_labels(top, reading) and _are_labels(side, reading)):
         return are_shared and any(map(has_word, frame)) and not any(map(is_number, frame)) and len(grid) > 2
     inside = {name for cell in {cell for row in grid[1:] for cell in row[1:]} for name in names_in(cell)}

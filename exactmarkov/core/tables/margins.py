@@ -12,6 +12,7 @@ from exactmarkov.errors import InputError
 NO_CORNER = " "
 """The first cell of a header that had none. No stripped cell is equal to it."""
 _MOST_TITLES = 50
+_TITLE = re.compile(r"\bmatrix\b|\btransition (?:probabilit|rate|count)", re.IGNORECASE)
 _COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A)|//|%")  # Not a spreadsheet's #DIV/0!.
 
 
@@ -67,7 +68,12 @@ def _filled(cells: list[str]) -> int:
 
 def _is_prose(cells: list[str]) -> bool:
     first = next(filter(None, cells), "")
-    return not first or bool(_COMMENT.match(first)) or any(map(has_word, cells[:9])) or first.endswith(("=", ":"))
+    return (
+        first.casefold() in ("", "to")
+        or bool(_COMMENT.match(first))
+        or any(map(has_word, cells[:9]))
+        or first.endswith(("=", ":"))
+    )
 
 
 def _without_notes(lines: list[Line]) -> list[Line]:
@@ -78,7 +84,7 @@ def _without_notes(lines: list[Line]) -> list[Line]:
     def is_note(cells: list[str]) -> bool:
         if not _is_prose(cells) or keys_of(cells[:1]) & labels:
             return False
-        if _filled(cells) <= 1 or _COMMENT.match(cells[0]):
+        if _filled(cells) <= 1 or _COMMENT.match(cells[0]) or _TITLE.search(" ".join(cells[:9])):
             return True
         return bool(width) and len(cells) != width[0][0] and has_word(cells[0]) and not _has_data(cells)
 
@@ -108,14 +114,18 @@ def _lacks_corner(lines: list[Line]) -> bool:
 def _header(lines: list[Line]) -> int | None:
     """The line near the top that best names the rows below it, if only titles are above it."""
     side = Counter(key for _, cells in lines[: 40 * _MOST_TITLES] for key in keys_of(cells[:1]))
-    best, most = None, 0.0
+    width, best, most = len(lines[-1].cells), None, 0.0
     for i, (_, cells) in enumerate(lines[:_MOST_TITLES]):
         side -= Counter(keys_of(cells[:1]))
         keys = keys_of(cells)
         shared = len(keys & side.keys())
-        if 2 * shared + 1 >= min(len(keys), side.total()) and shared and (score := shared + 1 / (1 + len(keys))) > most:
+        is_full = all(cells) and len(cells) == width
+        # A full line below the first may be entries that happen to repeat, as in "p, q" above "q, p".
+        may_be_header = not (i and is_full) or re.fullmatch(r"[^\W\d][\w /\\]+", cells[0])
+        names_enough = shared and 2 * shared + 1 >= min(len(keys), side.total())
+        if may_be_header and names_enough and (score := shared + 1 / (1 + len(keys))) > most:
             best, most = i, score
-        if not _is_prose(cells) or (all(cells) and any(map(is_number, cells[1:])) and len(cells) == len(lines[-1][1])):
+        if not _is_prose(cells) or (is_full and any(map(is_number, cells[1:]))):
             break
     return best
 
@@ -125,7 +135,7 @@ def _even(lines: list[Line], reading: Reading) -> list[Line]:
     if len({len(cells) for _, cells in lines}) == 1:
         return lines
     used = [len(cells) - next((k for k, cell in enumerate(reversed(cells)) if cell), 0) for _, cells in lines]
-    width = Counter(len(cells) for _, cells in lines[1:][::-1]).most_common(1)[0][0]
+    width = Counter(len(cells) for _, cells in lines[::-1]).most_common(1)[0][0]
     width = min(width, max(*used, len(lines) - 1))
     top, side = lines[0].cells, [cells[0] for _, cells in lines[1:]]
     is_short = len(top) == width - 1 and top[0] and reading.labels in (None, "both")

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from exactmarkov import limits
 from exactmarkov.core.states import State, StateIndex, listed, named
 from exactmarkov.errors import InputError
 
@@ -74,6 +75,7 @@ def check_square(height: int, width: int) -> None:
 
 def positional(rows: list[dict[int, Any]], reading: Reading) -> Table:
     """The table of rows that have no labels of their own."""
+    limits.check_input("states", len(rows), f"The chain has {len(rows):,} states")
     if reading.states is not None and len(reading.states) != len(rows):
         raise InputError(f"There are {len(reading.states)} states for {len(rows)} rows. Give one label for each row.")
     return Table(reading.states or StateIndex(range(len(rows))), rows)
