@@ -71,7 +71,10 @@ def _edge_columns(header: list[str], below: list[list[str]], reading: Reading) -
         return None
     ends = [roles.index("from"), roles.index("to")]
     # In a matrix with a state called "End" or "j", that label also starts a row.
-    if any(row[:1] == [header[j]] for row in below for j in ends if j) or (ends[0] and not header[0] and not below):
+    starts = {row[0] for row in below if row}
+    if any(header[j] in starts for j in ends if j) and starts.isdisjoint(
+        row[ends[1]] for row in below if row[ends[1] :]
+    ):
         return None
     if not any(map(has_word, header)) and roles.count("entry") != 1:
         return None

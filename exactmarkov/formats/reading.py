@@ -79,6 +79,8 @@ def read(
 
             parsed = _grid(sheet_cells(content, sheet), reading, format)
         else:
+            if suffixes(name)[0] == ".tsv":
+                reading = replace(reading, delimiter=delimiter or "\t")
             text = without_fences(text_of(content, encoding))
             parsed = _parsed(text, reading, format or _format_of(text, suffixes(name)[0]))
         return built(parsed, reading, assume)

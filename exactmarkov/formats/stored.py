@@ -24,20 +24,10 @@ _TIMES = {"discrete": False, "continuous": True}
 
 def stored_text(chain: Chain) -> str:
     """The JSON of a chain, with one line for each row."""
-    table, conditions = (
-        chain.table,
-        [sp.to_nnf(c, simplify=False) if not c.is_Relational else c for c in chain.assumptions.stated],
-    )
+    table = chain.table
     extra = [table.rank_one.weights, table.rank_one.shares] if table.rank_one else []
-    sides = [
-        side
-        for condition in conditions
-        for part in sp.preorder_traversal(condition)
-        if part.is_Relational
-        for side in part.args
-    ]
     symbols = sorted({*chain.parameters, *_symbols_in(chain.states)}, key=str)
-    texts = texts_of([*(value for row in (*table.rows, *extra) for value in row.values()), *sides], symbols)
+    texts = texts_of((value for row in (*table.rows, *extra) for value in row.values()), symbols)
     quoted_texts = {key: json.dumps(text) for key, text in texts.items()}
 
     def row_json(row: Mapping[int, sp.Expr]) -> str:
@@ -49,7 +39,7 @@ def stored_text(chain: Chain) -> str:
         "time": "continuous" if chain.continuous else "discrete",
         "states": list(map(_label_json, chain.states)),
         "symbols": list(map(_symbol_json, symbols)),
-        "assume": [_condition_json(condition, texts) for condition in conditions],
+        "assume": list(map(_condition_json, chain.assumptions.stated)),
     }
     fields = [f'"{key}": {json.dumps(value, ensure_ascii=False)}' for key, value in head.items()]
     if extra:
@@ -71,13 +61,17 @@ def _symbol_json(symbol: sp.Symbol) -> dict[str, Any]:
     return {"name": symbol.name, **given}
 
 
-def _condition_json(condition: Boolean, texts: Mapping[int, str]) -> Any:
+def _text(value: sp.Expr) -> str:
+    return texts_of([value], value.free_symbols)[id(value)]
+
+
+def _condition_json(condition: Boolean) -> Any:
     if condition.is_Relational:
-        return [texts[id(condition.lhs)], condition.rel_op, texts[id(condition.rhs)]]
+        return [_text(condition.lhs), condition.rel_op, _text(condition.rhs)]
     for key, connective in _CONNECTIVES.items():
         if isinstance(condition, connective):
-            return {key: [_condition_json(part, texts) for part in condition.args]}
-    raise InputError(f"The assumption {condition} cannot be stored. State it with =, <, and and or.")
+            return {key: list(map(_condition_json, condition.args))}
+    raise InputError(f"The assumption {condition} cannot be stored. State it with comparisons, &, | and ~.")
 
 
 def _label_json(label: Any) -> Any:
@@ -91,7 +85,7 @@ def _label_json(label: Any) -> Any:
         return {"float": repr(float(label))}
     if isinstance(label, int | Fraction | sp.Expr):
         kind = "sympy" if isinstance(label, sp.Expr) else "integer" if isinstance(label, int) else "fraction"
-        return {kind: texts_of([value := sp.S(label)], value.free_symbols)[id(value)]}
+        return {kind: _text(sp.S(label))}
     if hasattr(label, "dtype") and type(label.item()) is not type(label):
         return _label_json(label.item())
     raise InputError(f"The state {named(label)} is a {type(label).__name__}, which cannot be stored. Use a string.")

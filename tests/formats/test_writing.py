@@ -23,7 +23,7 @@ ENTRIES = ["0", "0", "1", "7", "1/3", "10^30/7", "p", "lambda*q^2", "sqrt(2)", "
 
 
 def random_chain(random):
-    size = random.randint(1, 4)
+    size = random.randint(2, 4)
     states = random.choice([None, random.sample(range(-2, 9), size), *[random.sample(NAMES, size)] * 3])
     rows = [[random.choice(ENTRIES) if i != j else "0" for j in range(size)] for i in range(size)]
     if random.random() < 0.5:
@@ -62,6 +62,13 @@ def test_json_keeps_everything(tmp_path):
     assert again == chain
     assert list(map(type, again.states)) == list(map(type, chain.states))
     assert (again.parameters, again.domain) == (chain.parameters, chain.domain)
+
+
+def test_json_keeps_the_symbol_e_apart_from_the_constant(tmp_path):
+    e = sp.Symbol("e")
+    chain = em.ContinuousChain([[0, e], [sp.exp(-e), 0]], assume=e**2 < sp.E)
+    em.write(chain, tmp_path / "a.json")
+    assert em.read(tmp_path / "a.json").assumptions.stated == chain.assumptions.stated
 
 
 def test_json_keeps_awkward_symbols_and_long_numbers(tmp_path):

@@ -179,20 +179,22 @@ def _is_framed(grid: list[list[str]], reading: Reading) -> bool:
     if corner == NO_CORNER:
         return True
     frame = [cell for cell in (*top, *side) if cell and not is_total(cell)]
+    if corner.casefold() in _CORNERS and keys_of(top) & keys_of(side):
+        return True
     if is_number(corner) or not frame or (corner[:1] in tuple("0123456789-−(.") and not has_word(corner)):
         return False
     if set(names_in(corner)) & set(frame) and corner not in frame and not corner.replace(" ", "").isalnum():
         return False
     shared = keys_of(top) & keys_of(side)
-    if corner.casefold() in _CORNERS and shared:
+    if not corner and top == side and len(set(top)) == len(top) > 1 and not _has_gaps(grid):
         return True
     if all(map(is_number, frame)):
         return _numbers_are_labels(grid, bool(shared), reading)
     if len(grid) != len(grid[0]):
         if not corner or shared:
             return True
-        are_numbered = count_up(side) and len(side) == len(top)
-        return _are_labels(top, None) and (are_numbered or not any(map(is_number, side)))
+        are_labels = _are_labels(top, None) and len(side) != len(top) + 1
+        return are_labels and ((count_up(side) and len(side) == len(top)) or not any(map(is_number, side)))
     return _names_are_labels(grid, frame, bool(shared), reading)
 
 

@@ -37,8 +37,9 @@ def table_lines(rows: list[list[str]], reading: Reading) -> list[Line]:
         return lines
     lines = [line for line in lines if any(line.cells)]
     margin = _margin(lines)
-    trimmed = _without_notes([Line(number, cells[margin:]) for number, cells in lines] if margin else lines)
-    return _without_empty_columns(_even(trimmed, reading), margin)
+    if margin:
+        lines = [Line(number, cells[margin:]) for number, cells in lines if any(cells[margin:])]
+    return _without_empty_columns(_even(_without_notes(lines), reading), margin)
 
 
 def _is_bare_square(lines: list[Line], reading: Reading) -> bool:
@@ -57,7 +58,7 @@ def _margin(lines: list[Line]) -> int:
         for i, (_, cells) in enumerate(lines):
             cell = cells[margin] if margin < len(cells) else ""
             is_title = i == 0 and len(lines) > 1 and _filled(cells) == 1 and has_word(cell)
-            if cell and not is_title and not (cell.casefold() == "from" and i > 0):
+            if cell and not is_title and not (cell.casefold() == "from" and i > 0 and len(lines) > 2):
                 return margin
     return 0
 

@@ -41,7 +41,9 @@ def totals_in(
     body = [row for i, row in enumerate(rows) if i not in named_rows]
     if named:
         j = named[-1]
-        if _named_column_is_total(targets[j], [[*row[:j], *row[j + 1 :], row[j]] for row in body], sources, reading):
+        last = [[*row[:j], *row[j + 1 :], row[j]] for row in body]
+        own = [rows[i] for i in named_rows if sources[i] == targets[j]]
+        if _named_column_is_total(targets[j], last, ends_in_sums(zip(*body, *own)) if own else None, reading):
             return {i for i in named_rows if sources[i] == targets[j] or sources[i] not in targets}, {j}
     elif len(targets) > 2 and targets[-1] not in declared and not reading.continuous:
         body = [row for label, row in zip(sources, rows) if label != targets[-1] and not is_total(label)]
@@ -50,18 +52,22 @@ def totals_in(
     return {i for i in named_rows if sources[i] not in targets}, set()
 
 
-def _named_column_is_total(label: str, rows: list[list[str]], sources: Sequence[str], reading: Reading) -> bool:
-    """A state may be called "All" too, so the numbers decide. The column in question is the last."""
+def _named_column_is_total(label: str, rows: list[list[str]], has_row_of_sums: bool | None, reading: Reading) -> bool:
+    """A state may be called "All" too, so the numbers decide.
+
+    The column in question is the last. ``has_row_of_sums`` is None if no row has its label.
+    """
     if not rows or (sum_to_one(rows) and not (reading.normalize and ends_in_sums(rows))):
         return False
-    if ends_in_sums(rows) or {roughly(row[-1]) for row in rows} == {int(not reading.continuous)}:
-        return True
-    if reading.has_free_sums:
+    is_constant = {roughly(row[-1]) for row in rows} == {int(not reading.continuous)}
+    if ends_in_sums(rows) or is_constant:
+        return has_row_of_sums is not False or not reading.continuous
+    if reading.normalize or (reading.continuous and has_row_of_sums is None):
         raise InputError(
             f"{quoted(label)} is named like totals, but is not the sum of the other entries. "
             f"Pass ignore={quoted(label)} to leave it out, or list it in states= if it is a state."
         )
-    return label not in sources
+    return has_row_of_sums is None
 
 
 def _refuse_doubtful_totals(sources: Sequence[str], label: str, rows: list[list[str]]) -> None:
