@@ -7,7 +7,7 @@ import re
 import sys
 import warnings
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
@@ -27,6 +27,7 @@ from exactmarkov.formats.source import content_of, text_of
 from exactmarkov.notation.display import Displayed, Prose, Shape, rounded
 from exactmarkov.notation.escapes import visible
 from exactmarkov.notation.printer import to_text
+from exactmarkov.notation.reader import plain_number
 
 SUMMARIES = {
     "text": "Markov's study of the vowels in a text, or Shannon's n-gram approximation of it.",
@@ -177,10 +178,18 @@ def _observed(options: Namespace) -> tuple[list[list[Any]], list[Any] | None]:
         sequences = sequence_files.sequences_in(options.file, options)
     states = None if options.states is None else split_list(options.states)
     labels = set(states or ()).union(*sequences)
-    if not all(re.fullmatch(r"-?(?:0|[1-9][0-9]{0,17})(?:\.0+)?", label) for label in labels):
+    wholes = {label: _whole(label) for label in labels}
+    if None in wholes.values():
         return sequences, states
-    number: Callable[[str], int] = {label: int(label.partition(".")[0]) for label in labels}.__getitem__
+    number = wholes.__getitem__
     return [list(map(number, part)) for part in sequences], states and list(map(number, states))
+
+
+def _whole(label: str) -> int | None:
+    """The value of "7", "7.0" or "7E+00". A label such as "01" or "1E3" is more likely a code, and stays text."""
+    is_number = re.fullmatch(r"-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]{1,20})?(?:[Ee]\+[01]?[0-9])?", label)
+    value = plain_number(label) if is_number else None
+    return int(value) if value is not None and value.is_Integer else None
 
 
 def _with_digits(chain: Chain, digits: int | None) -> Displayed:

@@ -56,7 +56,7 @@ def coupon_collector(coupons: Any, *, assume: Any = None) -> Chain:
 def patterns(wanted: Any, letters: Any = None, *, assume: Any = None) -> Chain:
     """The progress of independent draws toward the first of the ``wanted`` patterns, each of which absorbs.
 
-    A state is the longest end of the draws that begins a pattern, or "start" if none does. ``letters`` maps each letter to
+    A state is the longest end of the draws that begins a pattern, or "start". ``letters`` maps each letter to
     its probability, or lists equally likely ones; by default it is a fair coin with the sides H and T. Patterns that
     are tuples give tuples as states. Two patterns make Penney's game.
 
