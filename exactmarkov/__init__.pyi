@@ -22,7 +22,10 @@ from .analysis.passage import hitting_probability as hitting_probability
 from .analysis.passage import hitting_time as hitting_time
 from .analysis.passage import hitting_time_variance as hitting_time_variance
 from .analysis.passage import return_time as return_time
+from .analysis.recurrence import is_positive_recurrent as is_positive_recurrent
+from .analysis.recurrence import is_recurrent as is_recurrent
 from .analysis.rewards import expected_reward as expected_reward
+from .core.birth_death import BirthDeathChain as BirthDeathChain
 from .core.chain import Chain as Chain
 from .core.chain import ContinuousChain as ContinuousChain
 from .core.chain import MarkovChain as MarkovChain

@@ -63,6 +63,10 @@ def numerical(expr: sp.Expr, digits: int, values: Mapping[sp.Symbol, sp.Expr] | 
         return mpmath.inf if expr is sp.oo else mpmath.ninf
 
     def enclose() -> list[acb]:
+        if expr.has(sp.Sum, sp.Product, sp.harmonic, sp.zeta):
+            from exactmarkov.algebra.summation.enclosures import Enclosure  # Few formulas need it.
+
+            return [Enclosure(values, _decided).of(expr)]
         return [ball(expr, {symbol: ball(value) for symbol, value in values.items()})]
 
     if found := refined(enclose, digits, most_extra_bits=256):
@@ -91,7 +95,9 @@ def _decided(expr: sp.Expr, values: Mapping[sp.Symbol, sp.Expr]) -> sp.Expr:
     chosen = {}
     walk = sp.preorder_traversal(expr)
     for node in walk:
-        if isinstance(node, sp.KroneckerDelta):
+        if isinstance(node, sp.Sum | sp.Product):
+            walk.skip()  # Its cases are chosen term by term.
+        elif isinstance(node, sp.KroneckerDelta):
             chosen[node] = sp.S(int(_holds(sp.Eq(*node.args, evaluate=False), values)))
         elif isinstance(node, sp.Piecewise):
             branch = next((value for value, condition in node.args if _holds(condition, values)), None)
@@ -116,11 +122,23 @@ def exactly(expr: sp.Expr, values: Mapping[sp.Symbol, sp.Expr]) -> sp.Expr:
         variable = expr.fun.variables[0]
         coefficients = [exactly(c, values) for c in expr.poly.all_coeffs()]
         return _root_sum(sp.PurePoly(coefficients, variable), variable, exactly(expr.fun.expr, values))
+    if isinstance(expr, sp.Sum | sp.Product):
+        return _written_out(expr, values)
     arguments = [exactly(argument, values) for argument in expr.args]
     if expr.is_Pow and arguments[1].is_Rational and arguments[0] not in (0, 1, -1):
         size = abs(arguments[1].p) // arguments[1].q
         limits.check_answer("exponent", size, "An exact power is too large", "Ask for digits= instead.")
     return expr.func(*arguments)
+
+
+def _written_out(expr: sp.Expr, values: Mapping[sp.Symbol, sp.Expr]) -> sp.Expr:
+    from exactmarkov.algebra.summation.enclosures import outermost_range
+
+    term, index, first, last = outermost_range(expr, values)
+    limits.check_answer("exponent", abs(last - first), "An exact sum is too long", "Substitute in the chain instead.")
+    points = [{**values, index: sp.Integer(k)} for k in range(min(first, last + 1), max(first, last + 1))]
+    terms, sign = [exactly(_decided(term, point), point) for point in points], 1 if first <= last else -1
+    return sign * sp.Add(*terms) if isinstance(expr, sp.Sum) else sp.Mul(*terms) ** sign
 
 
 def _root_sum(polynomial: sp.PurePoly, variable: sp.Symbol, body: sp.Expr) -> sp.Expr:

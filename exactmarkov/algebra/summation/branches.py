@@ -1,0 +1,183 @@
+"""Running a derivation for every case, and joining the outcomes into one ``Piecewise`` or one condition."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any, Generic, TypeAlias, TypeVar
+
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+
+from exactmarkov import limits
+from exactmarkov.algebra.fields import factored
+from exactmarkov.algebra.summation.cases import OPAQUE, Case, Fact, Split
+from exactmarkov.algebra.summation.terms import is_identity, is_singular, singularities
+from exactmarkov.algebra.summation.writing import tidy
+from exactmarkov.errors import UndecidedError, UndefinedError
+
+Value = TypeVar("Value")
+Clause: TypeAlias = tuple[Fact, ...]
+
+
+@dataclass(frozen=True)
+class Branch(Generic[Value]):
+    """The outcome of a derivation in one case."""
+
+    case: Case
+    value: Value
+
+    @property
+    def facts(self) -> Clause:
+        """The answers that led here."""
+        return self.case.facts
+
+
+def branches(derive: Callable[[Case], Value], case: Case, *, join: bool = False) -> list[Branch[Value]]:
+    """The outcome in each case that the derivation tells apart. ``join`` undoes splits that made no difference."""
+    runs = 0
+
+    def explore(case: Case) -> list[Branch[Value]]:
+        nonlocal runs
+        runs += 1
+        limits.check_answer("cases", runs, "The formula has too many cases", "Give some symbols values with subs.")
+        try:
+            return [Branch(case, derive(case))]
+        except Split as split:
+            fact = split.fact
+        yes, no = (
+            [] if case.proves(f.expr, f.denial.comparison) else explore(case.assuming(f)) for f in (fact, fact.denial)
+        )
+        joined = join and (_absorbed(yes, no, case) or _absorbed(no, yes, case))
+        return joined or yes + no
+
+    return explore(case)
+
+
+def by_cases(derive: Callable[[Case], sp.Expr], case: Case) -> tuple[sp.Expr, Boolean]:
+    """One formula for all cases, and the condition under which there is one.
+
+    A case in which the derivation raises ``UndefinedError`` is left out. If all do, that error is raised.
+    """
+
+    def outcome(case: Case) -> Any:
+        try:
+            return _finite(tidy(derive(case), case), case)
+        except UndefinedError as error:
+            return error
+
+    found = branches(outcome, case, join=True)
+    groups: dict[sp.Expr, list[Clause]] = {}
+    for branch in found:
+        if not isinstance(branch.value, UndefinedError):
+            groups.setdefault(branch.value, []).append(branch.facts)
+    if not groups:
+        raise found[-1].value
+    complete = not any(isinstance(branch.value, UndefinedError) for branch in found)
+    # Exceptional values come first, so that the general formula needs no "≠".
+    values = sorted(groups, key=lambda v: (-min(sum(f.comparison == "==" for f in c) for c in groups[v]), v is sp.oo))
+    pieces, covered = [], []
+    for value in values:
+        last = complete and value == values[-1]
+        pieces.append((value, sp.true if last else shortest(groups[value], case, covered)))
+        covered += groups[value]
+    if pieces[0][1] is sp.true:
+        return pieces[0][0], sp.true
+    return sp.Piecewise(*pieces, evaluate=False), sp.true if complete else shortest(covered, case)
+
+
+def _finite(value: sp.Expr, case: Case) -> sp.Expr:
+    """The value, once no pole of its closed form is in the case. A pole splits off a case of its own."""
+    for expr, comparison in singularities(value):
+        if not expr.has(*OPAQUE) and expr.is_rational_function() and not case.proves(expr, comparison):
+            edge = expr + 1 if comparison == ">=" else expr
+            if (comparison == "!=" or case.is_whole(expr)) and case.vanishes(edge):
+                value = sp.nan
+    if is_singular(value):
+        raise UndecidedError("No formula was found that is finite at every state. Give the size a value with subs.")
+    return value
+
+
+def _absorbed(special: list[Branch[Any]], general: list[Branch[Any]], before: Case) -> list[Branch[Any]]:
+    """The general branches without the answer that split them off, if they are right in the special ones too."""
+    later = [branch.facts[len(before.facts) + 1 :] for branch in general]
+    for one in special:
+        for other, facts in zip(general, later):
+            if not (facts and one.case.excludes(*map(before.encoded, facts))) and not _agree(one, other.value, facts):
+                return []
+        # A branch that was impossible only because of that answer would now be missed.
+        if later != [()] and not one.case.excludes(_none_of(later, before)):
+            return []
+    if not special:
+        return []
+    return [Branch(reduce(Case.assuming, facts, before), other.value) for other, facts in zip(general, later)]
+
+
+def _agree(special: Branch[Any], general: Any, facts: Clause) -> bool:
+    if isinstance(special.value, UndefinedError) or isinstance(general, UndefinedError):
+        return type(special.value) is type(general)
+    if special.value == general:
+        return True
+    if not special.case.values or special.value.has(sp.oo, -sp.oo) or general.has(sp.oo, -sp.oo, sp.Sum, sp.Product):
+        return False
+    case = special.case
+    for fact in facts:
+        if (expr := case.applied(fact.expr)).free_symbols:
+            case = case.assuming(Fact(expr, fact.comparison))
+    finite = (_is_safe(case.applied(expr), comparison, case) for expr, comparison in singularities(general))
+    return is_identity(case.applied(special.value), case.applied(general), case) and all(finite)
+
+
+def _is_safe(expr: sp.Expr, comparison: str, case: Case) -> bool:
+    if isinstance(expr, sp.factorial | sp.gamma):
+        return True
+    one, power = expr.as_coeff_Add()
+    if one in (1, -1) and (-one * power).is_Pow and case.proves((power := -one * power).base, ">"):
+        return _is_safe((power.base - 1) * power.exp, "!=", case)
+    if is_singular(expr) or expr.has(sp.Sum, sp.Product, sp.factorial, sp.binomial, sp.gamma, sp.rf, sp.harmonic):
+        return False
+    parts = [expr] if comparison != "!=" or expr.is_number else [f for f, power in factored(expr)[1] if power > 0]
+    return bool(parts) and all(case.proves(part, comparison) for part in parts)
+
+
+def shortest(clauses: Sequence[Clause], case: Case, allowed: Sequence[Clause] = ()) -> Boolean:
+    """A short condition that holds, within the case, on the clauses, and otherwise at most on those ``allowed``."""
+    outside = _none_of([*clauses, *allowed], case)
+
+    def fits(clause: Sequence[Fact]) -> bool:
+        return case.excludes(outside, *map(case.encoded, clause))
+
+    short = []
+    for clause in sorted(clauses, key=lambda clause: sum(fact.comparison == "==" for fact in clause)):
+        if short and case.excludes(_none_of(short, case), *map(case.encoded, clause)):
+            continue
+        facts = _merged(clause)
+        for fact in sorted(facts, key=lambda fact: fact.comparison != "!="):
+            others = [other for other in facts if other != fact]
+            weaker = Fact(fact.expr, fact.comparison + "=") if fact.comparison in ("<", ">") else None
+            if fits(others):
+                facts = others
+            elif weaker and not allowed and fits([*others, weaker]) and not case.proves(fact.expr, "!="):
+                facts = [*others, weaker]
+        short.append(tuple(facts))
+    return sp.Or(*(sp.And(*(_shown(fact, case) for fact in clause)) for clause in short))
+
+
+def _merged(clause: Clause) -> list[Fact]:
+    facts: list[Fact] = []
+    for fact in clause:
+        same = next((n for n, earlier in enumerate(facts) if earlier.joined(fact)), None)
+        if same is None:
+            facts.append(fact)
+        else:
+            facts[same] = facts[same].joined(fact) or fact
+    return facts
+
+
+def _shown(fact: Fact, case: Case) -> Boolean:
+    """i = 0, and not i < 1."""
+    zero = case.given(fact).forced_zero(fact)
+    return fact.condition if zero is None else Fact(zero, "==").condition
+
+
+def _none_of(clauses: Sequence[Clause], case: Case) -> Boolean:
+    return sp.And(*(sp.Or(*(case.encoded(fact.denial) for fact in clause)) for clause in clauses))

@@ -1,0 +1,168 @@
+"""Sums with symbolic limits. All ranges are half open: start ≤ index < stop.
+
+A term is split into parts p(k) h(k), with p a polynomial and h(k + 1)/h(k) = a(k)/b(k) rational. For any polynomial
+x, the difference of x(k) b(k - 1) h(k) is (a(k) x(k + 1) - b(k - 1) x(k)) h(k). As in Gosper's algorithm, x is chosen
+to cancel as much of p as it can. What remains is one of the classical series, or stays a ``Sum``.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import combinations
+
+import sympy as sp
+
+from exactmarkov.algebra.fields import FunctionField
+from exactmarkov.algebra.rational_function import RationalFunction
+from exactmarkov.algebra.summation.cases import OPAQUE, Case, Gamma, infinite_part
+from exactmarkov.algebra.summation.growth import converges
+from exactmarkov.algebra.summation.products import unevaluated
+from exactmarkov.algebra.summation.series import hypergeometric_sum, partial_fractions, pole_sum
+from exactmarkov.algebra.summation.terms import (
+    MOST_WRITTEN_OUT,
+    Form,
+    collected,
+    is_identity,
+    is_singular,
+    step_ratio,
+)
+from exactmarkov.algebra.summation.writing import tidy
+from exactmarkov.algebra.tower import variables_of
+from exactmarkov.errors import UndecidedError
+
+
+def total(term: sp.Expr, index: sp.Symbol, start: sp.Expr, stop: sp.Expr, case: Case) -> sp.Expr:
+    """Σ term, for a term that is finite in the range. An infinite sum must be known to converge."""
+    length = infinite_part(stop) or stop - start
+    if term == 0 or not term.has(index):
+        return sp.S.Zero if term == 0 else term * length
+    if length.is_Integer and length <= MOST_WRITTEN_OUT:
+        written = sp.Add(*(term.xreplace({index: start + n}) for n in range(length)))
+        if not is_singular(written):
+            return written
+    return _Sum(index, start, stop, case).of(term)
+
+
+@dataclass(frozen=True)
+class _Reduction:
+    """p = the difference that ``multiplier`` gives, plus ``remainder``. The pivots were divided by."""
+
+    multiplier: sp.Expr
+    remainder: sp.Expr
+    pivots: list[sp.Expr]
+
+
+class _Sum:
+    def __init__(self, index: sp.Symbol, start: sp.Expr, stop: sp.Expr, case: Case) -> None:
+        self.index, self.start, self.stop, self.case = index, start, stop, case
+        self.inside = case.within(index, start, stop)
+
+    def of(self, term: sp.Expr) -> sp.Expr:
+        outside, term = self._separated(term)
+        form = Form(term, self.inside)
+        positions = form.positions(lambda atom: (atom.has(self.index) and atom != self.index) or atom.has(*OPAQUE))
+        ((below, divisor), *others) = collected(form.value.denominator, positions).items()
+        closed = []
+        for exponents, weight in () if others else collected(form.value.numerator, positions).items():
+            fraction = form.expression(form.field.ratio(weight, divisor))
+            monomial = form.monomial(positions, (power - less for power, less in zip(exponents, below)))
+            scale, kernel = monomial.as_independent(self.index, as_Add=False)
+            value = None
+            with suppress(UndecidedError, ZeroDivisionError):
+                value = self._closed(fraction, kernel)
+            if value is None or is_singular(value):
+                break
+            closed.append(scale * value)
+        else:
+            if closed:
+                return outside * sp.Add(*closed)
+        return outside and outside * self._unevaluated(term)
+
+    def _separated(self, term: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+        """The factors that do not depend on the index, and the others."""
+        constant, factors = Form(term, self.inside).factors()
+        parts = [sp.Mul(*(f**power for f, power in factors if f.has(self.index) == side)) for side in (False, True)]
+        return constant * parts[0], parts[1]
+
+    def _closed(self, fraction: sp.Expr, kernel: sp.Expr) -> sp.Expr | None:
+        k = self.index
+        scale, fraction = fraction.as_independent(k, as_Add=False)
+        polynomial, denominator = fraction.as_numer_denom()
+        base = kernel / denominator
+        ratio = step_ratio(base, k, self.inside)
+        if not ratio.is_rational_function(k) or (
+            self.stop is sp.oo and not converges(fraction * kernel, k, self.inside)
+        ):
+            return None
+        reduction = _reduced(polynomial, *ratio.as_numer_denom(), k)
+        rest: sp.Expr | None = sp.S.Zero
+        if reduction.remainder != 0:
+            if denominator.has(k) and (by_poles := self._by_poles(fraction, kernel)) is not None:
+                return scale * by_poles
+            weight, remainder = reduction.remainder.as_independent(k, as_Add=False)
+            rest = hypergeometric_sum(remainder * base, k, self.start, self.stop, self.case)
+            if rest is None and remainder == 1 and polynomial.has(k) and not denominator.has(k):
+                rest = self._unevaluated(base)
+            rest = None if rest is None else weight * rest
+        if rest is None or any(self.case.vanishes(pivot) for pivot in reduction.pivots):
+            return None
+        telescoped = self._telescoped(reduction.multiplier * base, (polynomial - reduction.remainder) * base)
+        return None if telescoped is None else scale * (telescoped + rest)
+
+    def _telescoped(self, antidifference: sp.Expr, term: sp.Expr) -> sp.Expr | None:
+        """F(stop) - F(start), once F(k + 1) - F(k) is proved to be the term."""
+        k = self.index
+        if not is_identity(antidifference.xreplace({k: k + 1}) - antidifference, term, self.inside):
+            return None
+        antidifference = Form(antidifference, self.inside).expression()
+        # F is at most k times the term, or the term decays geometrically: in a convergent series F tends to zero.
+        at_stop = 0 if self.stop is sp.oo else antidifference.xreplace({k: self.stop})
+        return at_stop - antidifference.xreplace({k: self.start})
+
+    def _by_poles(self, fraction: sp.Expr, kernel: sp.Expr) -> sp.Expr | None:
+        k = self.index
+        z = step_ratio(kernel, k, self.inside)
+        if z.has(k) or not (split := partial_fractions(fraction, k)):
+            return None
+        sums = [(weight, pole_sum(z, x, order, self.start, self.stop, self.case)) for weight, x, order in split[1]]
+        if any(value is None for _, value in sums):
+            return None
+        poles = kernel.xreplace({k: sp.S.Zero}) * sp.Add(*(weight * value for weight, value in sums))
+        return poles + total(split[0] * kernel, k, self.start, self.stop, self.case)
+
+    def _unevaluated(self, term: sp.Expr) -> sp.Expr:
+        """A ``Sum`` with its constant factors outside, so that equal sums look alike."""
+        outside, term = self._separated(term)
+        # 1/(k! (N - k)!) lacks only N! to be a binomial coefficient.
+        gammas = [(f.args[0], power) for f, power in Form(term, self.inside).factors()[1] if isinstance(f, Gamma)]
+        for (x, power), (y, other) in combinations(gammas, 2):
+            if power == other and not (x + y).has(self.index) and self.case.proves(x + y - 1, ">"):
+                outside, term = outside * Gamma(x + y - 1) ** power, term / Gamma(x + y - 1) ** power
+                break
+        scale, written = tidy(term, self.inside).as_independent(self.index, as_Add=False)
+        return outside * scale * unevaluated(sp.Sum, written, self.index, self.start, self.stop, self.case)
+
+
+def _reduced(polynomial: sp.Expr, above: sp.Expr, below: sp.Expr, index: sp.Symbol) -> _Reduction:
+    below = below.xreplace({index: index - 1})
+    field = FunctionField(variables_of([index, polynomial, above, below]))
+    k, a, b, remainder = map(field.element, (index, above, below, polynomial))
+    position = field.values.index(index)
+
+    def degree(value: RationalFunction) -> int:
+        return int(value.numerator.degrees()[position])
+
+    def coefficient(value: RationalFunction, power: int) -> RationalFunction:
+        found = collected(value.numerator, [position]).get((power,), field.zero.numerator)
+        return field.ratio(found, value.denominator)
+
+    # If a and b begin alike, the leading terms of the difference cancel.
+    rise = max(degree(a), degree(b))
+    rise -= degree(a - b) < rise
+    x, pivots = field.zero, []
+    for power in range(degree(remainder) - rise, -1, -1):
+        difference = a * (k + 1) ** power - b * k**power
+        pivot, wanted = coefficient(difference, power + rise), coefficient(remainder, power + rise)
+        if pivot and wanted:
+            x, remainder = x + wanted / pivot * k**power, remainder - wanted / pivot * difference
+            pivots.append(field.expression(pivot))
+    return _Reduction(field.expression(x * b), field.expression(remainder), pivots)
