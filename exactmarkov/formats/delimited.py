@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from operator import itemgetter
 from typing import Any
 
 from exactmarkov.core.states import listed
@@ -22,9 +23,14 @@ _MOST_TITLES = 50
 
 def delimiter_of(text: str) -> str:
     """The character that parts the cells, or a space if they are aligned."""
+    sample = _sample(text)
+    candidates = [mark for mark in ",;\t|" if mark in sample]
+    # Importing CleverCSV takes half as long as importing SymPy, so it is not asked when there is nothing to choose.
+    if len(candidates) < 2 and all(mark in line for mark in candidates for line in sample.splitlines()):
+        return candidates[0] if candidates else " "
     from clevercsv import Detector
 
-    dialect = Detector().detect(_sample(text), delimiters=[",", ";", "\t", "|"])
+    dialect = Detector().detect(sample, delimiters=candidates)
     if dialect is None:
         raise InputError('It is not clear what parts the cells. Pass delimiter=",", or ";", "tab" or "space".')
     return dialect.delimiter or " "
@@ -125,14 +131,15 @@ def _edges(rows: list[list[str]], start: int, columns: list[int], reading: Readi
     if len(columns) == 2 and reading.normalize != "rows":
         raise InputError('The transitions have no entries. Add a third column, or count them with normalize="rows".')
     width = len(rows[start - 1] if start else rows[0])
-    lines = [row for row in rows[start:] if row]
-    if set(map(len, lines)) != {width} or not all(all(row[j] for row in lines) for j in columns):
+    lines = list(filter(None, rows[start:]))
+    if set(map(len, lines)) != {width} or any("" in map(itemgetter(j), lines) for j in columns):
         lines = [row for n, row in enumerate(rows[start:], start + 1) if _is_edge(n, row, columns, width)]
     if not lines:
         raise InputError("No transitions are listed. Give one on each line: from, to, probability.")
-    sources, targets, *rest = ([row[j] for row in lines] for j in columns)
-    labels = {cell: clean_label(cell) for cell in {*sources, *targets}}
-    if any(cell is not label for cell, label in labels.items()):
+    sources, targets, *rest = (list(map(itemgetter(j), lines)) for j in columns)
+    # Looking at all labels at once is much quicker than cleaning each, and most files need no cleaning.
+    if re.search(r"[^\0!-&(-~]", "\0".join([*sources, *targets])):
+        labels = {cell: clean_label(cell) for cell in {*sources, *targets}}
         sources, targets = list(map(labels.__getitem__, sources)), list(map(labels.__getitem__, targets))
     cells: list[Any] = [1] * len(lines)
     if rest:

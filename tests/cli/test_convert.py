@@ -60,6 +60,7 @@ def test_refused(arguments, message, capsys):
 def test_a_small_command_imports_nothing_heavy():
     code = (
         "import sys; from exactmarkov.cli.main import main; main(['stationary', '1/2 1/2; 1 0']); "
+        "main(['convert', '1/2 1/2; 1 0', 'a.csv']); main(['stationary', 'a.csv']); "
         "assert 'clevercsv' not in sys.modules; main(['classes', 'shop.csv', '--absorbing', 'exit']); "
         "print(*{'numpy', 'pandas', 'openpyxl', 'networkx', 'lark'} & sys.modules.keys(), file=sys.stderr)"
     )

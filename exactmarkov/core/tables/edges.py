@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import count
 from typing import Any
 
 import sympy as sp
@@ -61,8 +63,8 @@ def edge_table(
     if reading.columns:
         raise InputError("A list of transitions has no columns to exchange. Leave out columns=True.")
     left = {label: i for i, label in enumerate(dict.fromkeys(sources))}
-    position = {label: i for i, label in enumerate({**left, **dict.fromkeys(targets)})}
-    edges = zip(map(position.__getitem__, sources), map(position.__getitem__, targets), cells)
+    position = defaultdict(count(len(left)).__next__, left)  # A new target takes the next place.
+    edges = zip(map(left.__getitem__, sources), list(map(position.__getitem__, targets)), cells)
     rows = edge_rows(len(left), edges, None if reading.normalize == "rows" else list(position))
     return labelled_rows(list(left), list(position), rows, reading, typed=typed)
 
@@ -76,7 +78,8 @@ def labelled_rows(
         place = {j: k for k, j in enumerate(used)}
         rows = [dict(zip(map(place.__getitem__, row), row.values())) for row in rows]
     targets = [labels[j] for j in used]
-    _refuse_look_alikes(set(sources).intersection(targets), labels[len(sources) :], reading)
+    if ends := labels[len(sources) :]:
+        _refuse_look_alikes(set(sources).intersection(targets), ends, reading)
     return matched(sources, targets, rows, reading, typed=typed)
 
 
