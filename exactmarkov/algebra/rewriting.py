@@ -22,7 +22,7 @@ _Plan: TypeAlias = tuple[tuple[int, list[fmpz_mpoly]], ...]
 _MOST_PLANS = 60
 _MOST_GROWTH = 20
 _HIGHEST_DEGREE = 500
-_MOST_TERMS_FACTORED = 300
+_MOST_TERMS_FACTORED = 60
 # Lengths, in tenths of a name. With q = 1 - p they prefer pq to q(1 - q), q - p to 2q - 1, and 1 + p to 2 - q.
 _NAME, _SYMBOL, _UNIT, _COEFFICIENT, _OPERATOR, _EXPONENT = 10, 21, 10, 12, 10, 1
 
@@ -41,6 +41,7 @@ class Rewriter:
         relations = [(field.element(name) - value).numerator for name, value in self._values.items()]
         self._plans = [plan for plan in islice(self._plans_from(relations, ()), _MOST_PLANS) if plan]
         self._factors: dict[sp.Expr, sp.Expr] = {}
+        self._lengths: dict[sp.Expr, int] = {}
 
     def length(self, expr: sp.Expr) -> int:
         """How long an expression is to read."""
@@ -50,13 +51,19 @@ class Rewriter:
             return 0 if abs(expr.p) == expr.q else _COEFFICIENT
         if expr.is_Pow and expr.exp.is_Integer:
             return self.length(expr.base) + _EXPONENT * bool(expr.exp != -1)
-        inner = sum(map(self.length, expr.args))
-        if expr.is_Add:
-            return inner + _OPERATOR * (len(expr.args) - 1) + _UNIT * bool(expr.args[0].is_Rational)
-        return inner if expr.args else _SYMBOL
+        if not expr.is_Add:
+            return sum(map(self.length, expr.args)) if expr.args else _SYMBOL
+        if expr not in self._lengths:
+            signs = _OPERATOR * (len(expr.args) - 1) + _UNIT * bool(expr.args[0].is_Rational)
+            self._lengths[expr] = signs + sum(map(self.length, expr.args))
+        return self._lengths[expr]
 
     def shortest(self, expr: sp.Expr) -> sp.Expr:
         """The shortest form found, which is the expression itself unless a name helps."""
+        powers = [factor.as_base_exp() for factor in sp.Mul.make_args(expr)]
+        if any(len(base.args) > _MOST_TERMS_FACTORED for base, _ in powers):
+            # The entries of a large result share their long factors, so each is rewritten once.
+            return min(expr, self._product(sp.S.One, powers), key=self.length)
         value = self._field.element(expr)
         forms = [self._by_factors(value), *self._eliminated(value)]
         for name, definition in self._values.items():
@@ -70,13 +77,25 @@ class Rewriter:
             constant, factors = self._field.factors(value)
         else:
             constant, factors = sp.S.One, [f.as_base_exp() for f in sp.Mul.make_args(self._field.expression(value))]
-        return sp.Mul(constant, *(self._factor(factor) ** power for factor, power in factors))
+        return self._product(constant, factors)
+
+    def _product(self, constant: sp.Expr, factors: Sequence[tuple[sp.Expr, int]]) -> sp.Expr:
+        """Each factor rewritten, and then the symbols that are left beside them, together: λ²/μ² is ρ²."""
+        rewritten = sp.Mul.make_args(sp.Mul(constant, *(self._factor(factor) ** power for factor, power in factors)))
+        letters = [part for part in rewritten if part.as_base_exp()[0].is_Symbol]
+        rest = sp.Mul(*letters)
+        if len(rest.free_symbols - self._definitions.keys()) > 1:
+            value = self._field.element(rest.xreplace(self._definitions))
+            rest = min([rest, *self._eliminated(value)], key=self.length)
+        return sp.Mul(rest, *(part for part in rewritten if part not in letters))
 
     def _factor(self, factor: sp.Expr) -> sp.Expr:
+        if factor.is_Rational:
+            return factor
         if factor not in self._factors:
             value = self._field.element(factor)
             forms = [factor, *self._shifted(factor), *self._eliminated(value), *self._homogeneous(value.numerator)]
-            self._factors[factor] = factor if factor.is_Rational else min(forms, key=self.length)
+            self._factors[factor] = min(forms, key=self.length)
         return self._factors[factor]
 
     def _shifted(self, polynomial: sp.Expr) -> list[sp.Expr]:
@@ -145,7 +164,7 @@ class Rewriter:
         coefficients, scale = self._coefficients(polynomial, position), self._field.one.numerator
         while len(coefficients) > len(lower):
             top, scale = coefficients.pop(), scale * leading
-            coefficients = [coefficient * leading for coefficient in coefficients]
+            coefficients = [coefficient and coefficient * leading for coefficient in coefficients]
             for k, coefficient in enumerate(lower, len(coefficients) - len(lower)):
                 coefficients[k] -= top * coefficient
             if sum(map(len, coefficients)) > most:

@@ -6,10 +6,11 @@ from math import lcm
 
 import sympy as sp
 
-from exactmarkov.notation.sizes import terms_in
+from exactmarkov.algebra.fields import FunctionField
+from exactmarkov.algebra.tower import variables_of
+from exactmarkov.errors import LimitError
 
 _LONG_NUMBER = 10**20
-_MOST_TERMS_EXPANDED = 200
 
 
 def taken_out(entries: Sequence[sp.Expr]) -> tuple[sp.Expr, list[sp.Expr]] | None:
@@ -32,10 +33,22 @@ def taken_out(entries: Sequence[sp.Expr]) -> tuple[sp.Expr, list[sp.Expr]] | Non
         number = lcm(*numbers) if lcm(*numbers) in numbers else 1
         chosen = longest if 2 * below.count(longest) >= len(below) else shared
     divisor = product(sp.Integer(number), *(base**power for base, power in chosen.items()))
-    if len(chosen) > 1 and terms_in(divisor) <= _MOST_TERMS_EXPANDED and divisor.is_polynomial():
-        expanded = sp.expand(divisor)  # 1 + ρ + ρ² + ρ³ says more than its factors do.
-        divisor = expanded if len(expanded.args) <= sum(len(base.args) for base in chosen) else divisor
+    if len(chosen) > 1 and len({frozenset(base.free_symbols) for base in chosen}) == 1:
+        divisor = _as_geometric_sum(divisor)
     return divisor, [sp.Add(*(_times(term, number, chosen) for term in sp.Add.make_args(e))) for e in entries]
+
+
+def _as_geometric_sum(divisor: sp.Expr) -> sp.Expr:
+    """A product multiplied out, if every coefficient is then 1: 1 + ρ + ρ² + ρ³ says more than its factors do."""
+    if len(divisor.free_symbols) > 2 or any(factor.is_Pow for factor in divisor.args) or not divisor.is_polynomial():
+        return divisor
+    field = FunctionField(variables_of([divisor]))
+    try:
+        value = field.element(divisor)
+    except LimitError:
+        return divisor
+    is_plain = value.denominator.is_one() and all(weight == 1 for weight in value.numerator.coeffs())
+    return field.writer.expanded(value.numerator) if is_plain else divisor
 
 
 def _of_numbers(entries: Sequence[sp.Rational]) -> tuple[sp.Expr, list[sp.Expr]] | None:

@@ -49,6 +49,14 @@ def test_the_queue_in_its_load():
     assert text == "1/Z ×\n0  1\n1  ρ\n2  ρ²\n3  ρ³\nwhere Z = 1 + ρ + ρ² + ρ³"
 
 
+@pytest.mark.parametrize("size", [30, 80])
+def test_a_long_queue_in_its_load(size):
+    rates = {i: {j: "lambda" if j > i else "mu" for j in (i - 1, i + 1) if 0 <= j < size} for i in range(size)}
+    lines = em.formula(em.stationary(em.ContinuousChain(rates)), {"rho": "lambda/mu"}).splitlines()
+    assert lines[13].split() == ["12", "ρ¹²"]
+    assert lines[size + 1].startswith("where Z = 1 + ρ + ρ² + ρ³ + ρ⁴")
+
+
 def test_a_name_in_the_title_is_not_used_again():
     grid = Grid("ab", None, lambda i, _: p**i / (1 + p + q), title="Z = (I - P + 1π)⁻¹")
     assert em.formula(grid).endswith("where D = 1 + p + q")
