@@ -152,12 +152,12 @@ def _estimated(
     symbols: Sequence[State],
     counts: Mapping[Gram, Any],
     order: int,
-    extra: sp.Expr,
+    extra: Any,
     dead_ends: str,
     values: Values,
     remedy: str = "",
 ) -> MarkovChain:
-    size = len(symbols)
+    size, extra = len(symbols), int(extra) if extra.is_Integer else extra
     if order == 1 or extra != 0:
         check_size(size**order, "The fitted chain")
         contexts = list(itertools.product(range(size), repeat=order))

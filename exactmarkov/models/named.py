@@ -8,7 +8,7 @@ import sympy as sp
 
 from exactmarkov import limits
 from exactmarkov.algebra.bulk import collector_paused
-from exactmarkov.algebra.fields import lowest_terms
+from exactmarkov.algebra.fields import RATIONALS, lowest_terms
 from exactmarkov.core.chain import Chain, ContinuousChain, MarkovChain
 from exactmarkov.core.states import State, named
 from exactmarkov.core.tables import Table
@@ -184,12 +184,15 @@ def wright_fisher(size: int, fitness: Any = 1, mutation: Any = 0) -> Chain:
     digits = size**3 * math.log10(size)
     limits.check_answer("answer_digits", digits, "The matrix has too many digits", "moran is sparse at any size.")
     born, values = _offspring(size, fitness, mutation)
-    rows = [
-        {j: math.comb(size, j) * p**j * q ** (size - j) for j in range(size + 1)}
-        for p in born
-        for q in [lowest_terms(1 - p)]
-    ]
-    return _chain(rows, values, False)
+    return _chain([_binomial(size, p) for p in born], values, False)
+
+
+def _binomial(size: int, p: sp.Expr) -> dict[int, sp.Expr]:
+    # FLINT's rationals are much faster than SymPy's, while a formula reads best as a product of powers.
+    hit = RATIONALS.element(p) if p.is_Rational else p
+    miss = 1 - hit if p.is_Rational else lowest_terms(1 - p)
+    row = {j: math.comb(size, j) * hit**j * miss ** (size - j) for j in range(size + 1)}
+    return {j: RATIONALS.expression(value) for j, value in row.items()} if p.is_Rational else row
 
 
 def jukes_cantor(alpha: Any = "alpha", *, continuous: bool = True) -> Chain:
