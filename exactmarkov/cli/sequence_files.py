@@ -11,7 +11,7 @@ from typing import TypeAlias
 from exactmarkov.core.states import listed, named
 from exactmarkov.core.tables.matching import clean_label
 from exactmarkov.errors import InputError
-from exactmarkov.formats.delimited import cells_of
+from exactmarkov.formats.delimited import cells_of, delimiter_of
 from exactmarkov.formats.source import text_of
 
 Lines: TypeAlias = list[tuple[int, list[str]]]
@@ -95,7 +95,7 @@ def _rows(text: str, options: Namespace) -> list[list[str]]:
         delimiter = "," if options.column and options.column.casefold() in top else " "
     if delimiter == " " and not options.column:
         return [[word.strip('"') for word in re.findall(r'"[^"]*"|\S+', line)] for line in text.split("\n")]
-    return cells_of(text, delimiter) if text else []
+    return cells_of(text, delimiter or delimiter_of(text))
 
 
 def _from_lines(lines: Lines, options: Namespace) -> list[Lines]:

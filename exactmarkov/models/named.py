@@ -1,8 +1,8 @@
-"""The models that textbooks name. Sizes are whole numbers; every other value may hold symbols."""
+"""The models that textbooks name. A birth–death model whose size is a symbol or infinite is a ``BirthDeathChain``."""
 
 import math
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
@@ -16,7 +16,24 @@ from exactmarkov.errors import InputError
 from exactmarkov.models.arguments import Values, check_size, is_sequence, state_index, total_of, whole_number
 from exactmarkov.notation.printer import to_text
 
+if TYPE_CHECKING:
+    from exactmarkov.core.birth_death import BirthDeathChain
+
 _BASES = "ACGT"
+
+
+def is_open(size: Any) -> bool:
+    """Whether a size is text, a formula or infinity, and not a plain number."""
+    if isinstance(size, float):
+        return size == math.inf
+    return isinstance(size, str | sp.Expr) and not isinstance(size, sp.Rational)
+
+
+def _any_size(up: Any, down: Any, top: Any, values: Values, **options: Any) -> "Chain | BirthDeathChain":
+    from exactmarkov.core.birth_death import BirthDeathChain
+
+    chain = BirthDeathChain(up, down, top, assume=values.conditions, **options)
+    return chain.as_finite_chain() if chain.top.is_Integer else chain
 
 
 def _top(value: Any, role: str, least: int = 1) -> int:
@@ -67,21 +84,25 @@ def two_state(a: Any = "a", b: Any = "b", *, states: Iterable[State] | None = No
     return _line([read(a, "a")], [read(b, "b")], values, continuous, states)
 
 
-def gamblers_ruin(total: int, p: Any = "p", q: Any = None) -> Chain:
+def gamblers_ruin(total: Any, p: Any = "p", q: Any = None) -> "Chain | BirthDeathChain":
     """A fortune 0…``total`` that rises by 1 with probability ``p`` and falls with ``q``, by default 1 - p.
 
-    Both ends absorb.
+    Both ends absorb. ``total`` may be a symbol, or ``"oo"`` for an opponent who cannot be ruined.
 
     >>> gamblers_ruin(2).to_dict()
     {0: {0: 1}, 1: {0: 1 - p, 2: p}, 2: {2: 1}}
     """
-    inner, values = _top(total, "total") - 1, Values(p, q)
+    values = Values(p, q)
     win = values.probability(p, "p")
     loss = 1 - win if q is None else values.probability(q, "q")
+    if is_open(total):
+        ends = [0] if total in ("oo", math.inf, sp.oo) else [0, total]
+        return _any_size(win, loss, total, values, absorbing=ends)
+    inner = _top(total, "total") - 1
     return _line([0, *[win] * inner], [*[loss] * inner, 0], values, False)
 
 
-def ehrenfest(balls: int, *, lazy: Any = 0, continuous: bool = False) -> Chain:
+def ehrenfest(balls: Any, *, lazy: Any = 0, continuous: bool = False) -> "Chain | BirthDeathChain":
     """The number of ``balls`` in the first of two urns, when one ball, drawn uniformly, changes urns at each step.
 
     ``lazy`` is the probability that it stays after all. In continuous time each ball moves at the rate 1 - ``lazy``.
@@ -89,12 +110,16 @@ def ehrenfest(balls: int, *, lazy: Any = 0, continuous: bool = False) -> Chain:
     >>> ehrenfest(2).to_dict()
     {0: {1: 1}, 1: {0: 1/2, 2: 1/2}, 2: {1: 1}}
     """
-    balls, values = _top(balls, "balls"), Values(lazy)
+    values = Values(lazy, balls)
+    balls = values.real(balls, "balls") if is_open(balls) else _top(balls, "balls")
     each = (1 - values.probability(lazy, "lazy")) / (1 if continuous else balls)
+    if not isinstance(balls, int):
+        i = values.reader.symbol("i")
+        return _any_size(each * (balls - i), each * i, balls, values, continuous=continuous)
     return _line([each * (balls - i) for i in range(balls)], [each * (i + 1) for i in range(balls)], values, continuous)
 
 
-def birth_death(up: Any, down: Any, top: int | None = None, *, continuous: bool = False) -> Chain:
+def birth_death(up: Any, down: Any, top: Any = None, *, continuous: bool = False) -> "Chain | BirthDeathChain":
     """The chain on 0…``top`` that moves up and down by 1 with the given probabilities or rates, or else stays.
 
     Each of ``up`` and ``down`` is a function of the state, a formula in ``i``, or a list: ``up`` for the states
@@ -103,6 +128,8 @@ def birth_death(up: Any, down: Any, top: int | None = None, *, continuous: bool 
     >>> birth_death("lambda", "i*mu", 2, continuous=True).to_dict()[2]
     {1: 2*mu, 2: -2*mu}
     """
+    if is_open(top):
+        return _any_size(up, down, top, Values(), continuous=continuous)
     up, down = (list(given) if is_sequence(given) else given for given in (up, down))
     lengths = [len(given) for given in (up, down) if isinstance(given, list)]
     if top is None and not lengths:
@@ -130,7 +157,7 @@ def _is_function(value: Any) -> bool:
     return callable(value) and not isinstance(value, sp.Basic)
 
 
-def mmck(arrival: Any, service: Any, servers: int, capacity: int) -> Chain:
+def mmck(arrival: Any, service: Any, servers: int, capacity: Any) -> "Chain | BirthDeathChain":
     """The M/M/c/K queue: the number of customers present, up to ``capacity``, in continuous time.
 
     They come at the rate ``arrival``, and each of the ``servers`` works at the rate ``service``.
@@ -139,23 +166,32 @@ def mmck(arrival: Any, service: Any, servers: int, capacity: int) -> Chain:
     {2: 2*mu, 3: -2*mu}
     """
     servers, values = whole_number(servers, "servers", 1), Values(arrival, service)
-    capacity = _top(capacity, "capacity, which counts those in service,", servers)
     up, down = values.amount(arrival, "arrival"), values.amount(service, "service")
+    if is_open(capacity):
+        check_size(servers)
+        downs = {**{i: i * down for i in range(1, servers)}, "i": servers * down}
+        return _any_size(up, downs, capacity, values, continuous=True)
+    capacity = _top(capacity, "capacity, which counts those in service,", servers)
     return _line([up] * capacity, [min(i + 1, servers) * down for i in range(capacity)], values, True)
 
 
-def _offspring(size: int, fitness: Any, mutation: Any) -> tuple[list[sp.Expr], Values]:
-    """For each number of A, the probability that one offspring is A: selection first, then mutation."""
+def _offspring(size: Any, fitness: Any, mutation: Any) -> tuple[Callable[[Any], sp.Expr], Values]:
+    """The probability that one offspring is A, as a function of the number of A: selection first, then mutation."""
     rates = list(mutation) if is_sequence(mutation) else [mutation] * 2
     if len(rates) != 2:
         raise InputError("mutation is one probability, or the pair (from A to a, from a to A).")
-    values = Values(fitness, *rates)
+    values = Values(size, fitness, *rates)
     weight, (away, back) = values.amount(fitness, "fitness"), (values.probability(u, "mutation") for u in rates)
-    parents = [*(weight * i / (weight * i + size - i) for i in range(size)), sp.S.One]
-    return [lowest_terms(parent * (1 - away) + (1 - parent) * back) for parent in parents], values
+    total = values.real(size, "size")
+
+    def born(i: Any) -> sp.Expr:
+        parent = sp.S.One if i == total else weight * i / (weight * i + total - i)
+        return lowest_terms(parent * (1 - away) + (1 - parent) * back)
+
+    return born, values
 
 
-def moran(size: int, fitness: Any = 1, mutation: Any = 0) -> Chain:
+def moran(size: Any, fitness: Any = 1, mutation: Any = 0) -> "Chain | BirthDeathChain":
     """The number of type A among ``size`` individuals, when one offspring replaces a random individual at each step.
 
     Parents are drawn by fitness, which is ``fitness`` for A and 1 for the other type. ``mutation`` is the probability
@@ -164,10 +200,17 @@ def moran(size: int, fitness: Any = 1, mutation: Any = 0) -> Chain:
     >>> moran(2, "r").to_dict()[1][2]
     r/(2*(r + 1))
     """
-    size = _top(size, "size")
+    size = size if is_open(size) else _top(size, "size")
     born, values = _offspring(size, fitness, mutation)
-    ups = [born[i] * sp.Rational(size - i, size) for i in range(size)]
-    downs = [lowest_terms(1 - born[i]) * sp.Rational(i, size) for i in range(1, size + 1)]
+    if is_open(size):
+        i, size = values.reader.symbol("i"), values.real(size, "size")
+        ends = [end for end, stay in ((0, 0), (size, 1)) if born(end) == stay]
+        return _any_size(
+            born(i) * (size - i) / size, lowest_terms(1 - born(i)) * i / size, size, values, absorbing=ends
+        )
+    chances = list(map(born, range(size + 1)))
+    ups = [chances[i] * sp.Rational(size - i, size) for i in range(size)]
+    downs = [lowest_terms(1 - chances[i]) * sp.Rational(i, size) for i in range(1, size + 1)]
     return _line(ups, downs, values, False)
 
 
@@ -184,7 +227,7 @@ def wright_fisher(size: int, fitness: Any = 1, mutation: Any = 0) -> Chain:
     digits = size**3 * math.log10(size)
     limits.check_answer("answer_digits", digits, "The matrix has too many digits", "moran is sparse at any size.")
     born, values = _offspring(size, fitness, mutation)
-    return _chain([_binomial(size, p) for p in born], values, False)
+    return _chain([_binomial(size, born(i)) for i in range(size + 1)], values, False)
 
 
 def _binomial(size: int, p: sp.Expr) -> dict[int, sp.Expr]:

@@ -1,7 +1,7 @@
 """Waiting in a stream of independent draws: for every coupon, or for the first of some patterns."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
@@ -9,8 +9,11 @@ from exactmarkov.core.chain import Chain, MarkovChain
 from exactmarkov.core.states import State, named
 from exactmarkov.errors import InputError
 from exactmarkov.models.arguments import Values, by_label, check_size, is_mapping, is_sequence, whole_number
-from exactmarkov.models.named import birth_death
+from exactmarkov.models.named import birth_death, is_open
 from exactmarkov.models.rules import from_rule
+
+if TYPE_CHECKING:
+    from exactmarkov.core.birth_death import BirthDeathChain
 
 _START = "start"
 
@@ -31,7 +34,7 @@ def _draw(cells: Mapping[State, Any], role: str, assume: Any) -> tuple[dict[Stat
     return {key: chain.entries[0].get(k, sp.S.Zero) for k, key in enumerate(cells, 1)}, values.conditions
 
 
-def coupon_collector(coupons: Any, *, assume: Any = None) -> Chain:
+def coupon_collector(coupons: Any, *, assume: Any = None) -> "Chain | BirthDeathChain":
     """The collection after each draw. For a number of equally likely ``coupons``, a state is how many are held.
 
     For a mapping or a list of their probabilities, a state is the tuple of those held, in the order given. The last
@@ -40,6 +43,9 @@ def coupon_collector(coupons: Any, *, assume: Any = None) -> Chain:
     >>> coupon_collector({"a": "p", "b": "1-p"}).states
     ((), ('a',), ('b',), ('a', 'b'))
     """
+    if is_open(coupons):
+        values = Values(coupons)
+        return birth_death(1 - values.reader.symbol("i") / values.real(coupons, "coupons"), 0, coupons)
     if not (is_mapping(coupons) or is_sequence(coupons)):
         count = whole_number(coupons, "coupons", 1)
         return birth_death(lambda held: sp.Rational(count - held, count), 0, count)

@@ -86,6 +86,22 @@ def test_waiting_for_one_pattern():
     assert sp.cancel(biased - 1 / p - 1 / p**2) == 0
 
 
+@pytest.mark.parametrize(
+    "model",
+    [
+        models.gamblers_ruin,
+        models.ehrenfest,
+        models.coupon_collector,
+        lambda size: models.moran(size, 2),
+        lambda size: models.moran(size, 1, ("1/10", "1/5")),
+        lambda size: models.mmck(lam, mu, 3, size),
+        lambda size: models.birth_death("1/3", "1/2", size),
+    ],
+)
+def test_a_size_may_be_a_symbol(model):
+    assert (model("N").subs(N=5).matrix - model(5).matrix).applyfunc(sp.cancel).is_zero_matrix
+
+
 def test_substitution_models():
     assert models.kimura(3, 5).matrix.eigenvals() == {0: 1, -4 * 5: 1, -2 * (3 + 5): 2}
     assert models.kimura(a, b).to_dict()["C"]["T"] == a
