@@ -93,7 +93,9 @@ def _holds(values: Any, kind: type) -> bool:
 
 
 def _are_triples(matrix: Any) -> bool:
-    return _holds(matrix, list) and len(matrix) != 3 and all(len(edge) == 3 for edge in matrix)
+    if not _holds(matrix, list) or any(len(edge) != 3 for edge in matrix):
+        return False
+    return len(matrix) != 3 or all(isinstance(end, str) and end.isidentifier() for edge in matrix for end in edge[:2])
 
 
 def _is_mapping_of_rows(document: dict[str, Any]) -> bool:
@@ -135,7 +137,9 @@ def _table(matrix: Any, states: list[State] | None, reading: Reading) -> Table:
         table = _sparse_rows(matrix, own)
     elif _holds(matrix, list):
         known: dict[Any, Any] = {}
-        table = table_of([[_entry(cell, known) for cell in row] for row in matrix], own.states and own.states.labels)
+        table = table_of(
+            [[_entry(cell, known) for cell in row] for row in matrix], own.states.labels if own.states else None
+        )
     else:
         raise InputError("The JSON holds no matrix. Give a list of rows, a mapping of mappings, or transitions.")
     return in_order(table, reading.states) if states else table

@@ -8,7 +8,7 @@ from typing import Any
 
 from exactmarkov.algebra.bulk import collector_paused
 from exactmarkov.core.chain import Chain, ContinuousChain, MarkovChain
-from exactmarkov.core.states import State, named
+from exactmarkov.core.states import State, listed, named
 from exactmarkov.core.tables import Reading, Table
 from exactmarkov.core.tables.cells import roughly
 from exactmarkov.core.tables.layout import LABELS
@@ -23,7 +23,7 @@ from exactmarkov.notation.matrix_text import split_marked_up, split_typed, witho
 
 FORMATS = ("table", "edges", "json", "tra", "drn")
 _JSON = re.compile(r'\s*+(?:\{\s*+"|\[\s*+(?:\{|\[\s*+"))')
-_TRA = re.compile(r"\s*+(?:(?:dtmc|ctmc|mdp|ma)\s*\n\s*(?:\d|STATES)|# Transitions \(\w+\)\n)", re.IGNORECASE)
+_TRA = re.compile(r"\s*+(?:(?:dtmc|ctmc|mdp|ma)[ \t]*+\n\s*+(?:\d|STATES)|# Transitions \(\w+\)\n)", re.IGNORECASE)
 _DRN = re.compile(r"(?:\s*+//.*+)*+\s*+@type")
 
 
@@ -142,6 +142,12 @@ def built(parsed: Parsed, reading: Reading, assume: Any) -> Chain:
     if reading.continuous and parsed.continuous is False:
         raise InputError("The file holds a chain in discrete time. Leave out continuous=True.")
     reading = replace(reading, continuous=reading.continuous or bool(parsed.continuous))
+    if kept := set(map(str, reading.ignore)).intersection(
+        map(str, parsed.table.states.labels if reading.ignore else ())
+    ):
+        raise InputError(
+            f"ignore= leaves out rows and columns of a labelled table, but {listed(kept)} is a state here."
+        )
     table = _with_absorbing(parsed.table, reading)
     conditions = [*parsed.assume, *([] if assume is None else [assume])]
     if not reading.continuous:

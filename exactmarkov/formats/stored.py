@@ -61,11 +61,11 @@ def _symbol_json(symbol: sp.Symbol) -> dict[str, Any]:
     return {"name": symbol.name, **given}
 
 
-def _text(value: sp.Expr) -> str:
+def _text(value: Any) -> str:
     return texts_of([value], value.free_symbols)[id(value)]
 
 
-def _condition_json(condition: Boolean) -> Any:
+def _condition_json(condition: Any) -> Any:
     if condition.is_Relational:
         return [_text(condition.lhs), condition.rel_op, _text(condition.rhs)]
     for key, connective in _CONNECTIVES.items():

@@ -12,7 +12,7 @@ _START = re.compile(
     rf"\\begin\{{(?P<name>(?:array|tabular|longtable|blockarray)(?P<columns>)|\w{{0,10}}[mM]atrix\*?)\}}"
     rf"(?:\[[tbclr]\])?(?(columns)\s*{_BRACED})|\\k?bordermatrix\s*\{{"
 )
-_COMMENT = re.compile(r"(?<![\\\d])(?<!\d )%.*|(?<=\d )%(?= ?[A-Za-z]{3}).*")
+_COMMENT = re.compile(r"(?<![\\\d])(?<!\d )%.*|(?<=\d )%(?= ?[A-Za-z]).*")
 _ROW_END = re.compile(r"\\\\(?:\[[-\d. ]+[a-z]{2}\])?|\\(?:cr|tabularnewline)\b")
 _RULE = re.compile(
     rf"\\(?:hline|hdashline|toprule|midrule|bottomrule)\b|\\(?:cline|cmidrule(?:\(\w+\))?|noalign){_BRACED}"

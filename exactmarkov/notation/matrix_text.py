@@ -11,7 +11,7 @@ from exactmarkov.notation.grammar import quoted, with_plain_minus
 
 _FENCE = re.compile(r"^ *```.*$", re.MULTILINE)
 _MARKDOWN_RULE = re.compile(r"^(?=.*\|)(?=.*-)[-|:+ \t\r]+$", re.MULTILINE)
-_CODE_COMMENT = re.compile(r"(?:(?<![\w)])(?<![\w)] )%|(?<=\S )%(?= ?[A-Za-z]{3})|#).*")
+_CODE_COMMENT = re.compile(r"(?:(?<![\w)])(?<![\w)] )%|(?<=\S )%(?= ?[A-Za-z])|#).*")
 _OPENING = re.compile(
     r"\s*+(?:[\w.\[\]]{1,40} *:?=\s*+)?(?P<calls>(?:(?:\w{1,9}\.)?(?:array|asarray|mat|sym|\w{0,20}[mM]atrix)\(\s*+)*)"
     r"(?=[\[{]|\(\s*\()"
@@ -22,8 +22,8 @@ _ROW_OF_R = re.compile(r"^\[(\d+),\]|\[,(\d+)\]", re.MULTILINE)
 _SPACE_INSIDE_AN_ENTRY = re.compile(r"(?<=[-+*/^]) | (?=[*/^%]|[-+] )")
 _UNSPLIT = re.compile(r'[-\d.,/%]+ -?[\d.].*|".*')
 _FROM_CODE = [
-    (r"(?:\w+\.)?(?:Rational|Fraction)\(([^(),]+),([^(),]+)\)", r"((\1)/(\2))"),
-    (r"(?:\w+\.)?(?:float64|int64)\(|(?<!\w)(?:np|numpy|sp|sympy|math)\.(?=\w+\()", lambda m: "(" * ("(" in m[0])),
+    (r"\b(?:\w++\.)?(?:Rational|Fraction)\(([^(),]++),([^(),]++)\)", r"((\1)/(\2))"),
+    (r"\b(?:np|numpy|sp|sympy|math)\.(?:(?:float|int)64)?(?=\w*+\()", ""),
     (r"""^(['"])(.*)\1$""", r"\2"),
 ]
 _FROM_MATHEMATICA = [

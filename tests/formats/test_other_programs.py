@@ -74,7 +74,7 @@ def test_damaged_and_oversized_workbooks():
         {"states": ["a", "b"], "rows": [{"0": "1/4", "1": "3/4"}, {"0": "1"}], "kind": "dtmc"},
         {"states": ["a", "b"], "transitions": {"b": {"a": 1}, "a": {"a": 0.25, "b": 0.75}}},
         {"index": ["a", "b"], "columns": ["b", "a"], "data": [[0.75, 0.25], [0, 1]]},
-        {"edges": [["a", "a", 0.25], ["a", "b", 0.75], ["b", "a", 1]]},
+        {"transitions": [["a", "a", 0.25], ["a", "b", 0.75], ["b", "a", 1]]},
         [{"from": "a", "to": "a", "p": 0.25}, {"to": "b", "from": "a", "p": 0.75}, {"from": "b", "to": "a", "p": 1}],
         nx.node_link_data(
             nx.DiGraph([("a", "a", {"weight": 0.25}), ("a", "b", {"weight": 0.75}), ("b", "a", {"weight": 1})]),

@@ -172,6 +172,10 @@ def test_counts(text, options):
     assert shape(read(text, normalize="rows", **options)) == (["A", "B"], ROWS)
 
 
+def test_a_formula_is_not_a_date():
+    assert read("1-decay,decay\n1,0\n").parameters == (sp.Symbol("decay"),)
+
+
 def test_a_header_above_entries_that_repeat():
     assert read("dry,wet\n0,1\n1,0\n").states == read("dry,wet\np,1-p\n1-p,p\n").states == ("dry", "wet")
 

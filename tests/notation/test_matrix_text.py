@@ -63,6 +63,7 @@ def test_pasted(text):
         "[-lambda lambda; mu_1 -mu_1]",
         "[−λ λ; μ₁ −μ₁]",
         "0, lambda\nmu1, 0",
+        "[0 lambda % A\n mu1 0 %B\n]",
         r"{{-\[Lambda], \[Lambda]}, {Subscript[\[Mu], 1], 0}}",
         r"Q=\begin{pmatrix} -\lambda & \lambda \\ \mu_{1} & -\mu_1 \end{pmatrix}",
         r"\begin{pmatrix} & \lambda \\ \mu_{1} & \end{pmatrix}",

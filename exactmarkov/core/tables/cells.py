@@ -12,7 +12,10 @@ from exactmarkov.notation.grammar import quoted, with_plain_minus
 _NUMBER = re.compile(r"[-+−–]?[.,]?\d[\d.,'’\s]*+(?:[eE][-+−]?\d+)?(?:/ ?\d+)? ?%?")
 _NAME = re.compile(r"[^\W\d]\w*")
 _MATHEMATICS = re.compile(r"\\[A-Za-z]+|exp|log|sqrt|sinh?|cosh?|tanh?|abs|min|max|binomial")
-_MONTH = "(?:jan|feb|m[aä]r|mrz|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]{0,6}"
+_MONTH = (
+    "(?:jan|feb|m[aä]r|mrz|apr|ma[yi]|jun|jul|aug|sept?|o[ck]t|nov|de[cz]"
+    "|january|february|march|april|june|july|august|september|october|november|december)"
+)
 _DATE = re.compile(
     rf"\d\d?[-. ]+{_MONTH}\.?(?:[- ]\d+)?|{_MONTH}[- ]\d+|\d\d?([-/.])\d\d?\1\d\d(?:\d\d)?"
     r"|\d{4}([-/])\d\d?\2\d\d?(?:[T ].*)?",

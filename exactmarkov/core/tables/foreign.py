@@ -50,7 +50,7 @@ def process_table(process: Any, reading: Reading) -> Table:
     return in_order(Table(StateIndex(map(_label, process.state_space)), rows), reading.states)
 
 
-def _label(state: sp.Basic) -> State:
+def _label(state: Any) -> State:
     if isinstance(state, sp.Tuple):
         return tuple(map(_label, state))
     return int(state) if state.is_Integer else getattr(state, "name", state)

@@ -54,7 +54,7 @@ def _is_bare_square(lines: list[Line], reading: Reading) -> bool:
 
 def _margin(lines: list[Line]) -> int:
     """How many columns on the left hold nothing but a title or the word "from"."""
-    for margin in range(max(len(cells) for _, cells in lines)):
+    for margin in range(_MOST_TITLES):
         for i, (_, cells) in enumerate(lines):
             cell = cells[margin] if margin < len(cells) else ""
             is_title = i == 0 and len(lines) > 1 and _filled(cells) == 1 and has_word(cell)
@@ -90,7 +90,9 @@ def _without_notes(lines: list[Line]) -> list[Line]:
         return bool(width) and len(cells) != width[0][0] and has_word(cells[0]) and not _has_data(cells)
 
     start, end = header or 0, len(lines)
-    while header is None and start < end - 1 and is_note(lines[start].cells) and not _lacks_corner(lines[start:][:2]):
+    while header is None and start < end - 1 and is_note(lines[start].cells):
+        if _lacks_corner(lines[start].cells, lines[start + 1].cells):
+            break
         start += 1
     while end > start + 1 and is_note(lines[end - 1].cells):
         end -= 1
@@ -106,9 +108,8 @@ def _has_data(cells: list[str]) -> bool:
     return bool(rest) and not _COMMENT.match(cells[0]) and not has_word(rest[0]) and " " not in cells[0][20:]
 
 
-def _lacks_corner(lines: list[Line]) -> bool:
+def _lacks_corner(first: list[str], second: list[str]) -> bool:
     """Whether the first line is one cell short of a second that starts with a label."""
-    first, second = lines[0].cells, lines[-1].cells
     return len(first) == len(second) - 1 > 1 and all(first) and not is_number(second[0]) and first[0][0] != "#"
 
 
