@@ -8,6 +8,7 @@ from typing import Any
 import sympy as sp
 from flint import acb, acb_poly, arb, ctx, fmpq, fmpq_poly
 
+from exactmarkov.algebra.root_functions import RootFunction
 from exactmarkov.errors import InputError, UndecidedError
 
 _FUNCTIONS: dict[Any, Callable[..., acb]] = {
@@ -34,6 +35,8 @@ _FUNCTIONS: dict[Any, Callable[..., acb]] = {
 }
 _CONSTANTS: dict[sp.Expr, Callable[[], acb]] = {sp.pi: acb.pi, sp.E: lambda: acb(1).exp(), sp.I: lambda: acb(0, 1)}
 _QUICK_BITS = (64, 512, 4096)
+# FLINT ends the process if it cannot hold a ball's end as a fraction.
+_FAR = arb(2) ** 10**6
 
 
 def ball(expr: sp.Expr, values: Mapping[sp.Expr, acb] | None = None) -> acb:
@@ -45,6 +48,9 @@ def ball(expr: sp.Expr, values: Mapping[sp.Expr, acb] | None = None) -> acb:
             known[node] = compute(node)
         return known[node]
 
+    def roots(polynomial: sp.Poly) -> list[acb]:
+        return root_balls([c if c.is_Rational else enclose(c) for c in polynomial.all_coeffs()])
+
     def compute(node: sp.Expr) -> acb:
         if node.is_Rational:
             return acb(fmpq(node.p, node.q))
@@ -54,12 +60,14 @@ def ball(expr: sp.Expr, values: Mapping[sp.Expr, acb] | None = None) -> acb:
             return _power(enclose(node.base), node.exp, enclose)
         if isinstance(node, sp.RootSum):
             variable, body = node.fun.variables[0], node.fun.expr
-            roots = root_balls([enclose(c) if not c.is_Rational else c for c in node.poly.all_coeffs()])
-            return sum((ball(body, {**(values or {}), variable: root}) for root in roots), acb(0))
+            return sum((ball(body, {**(values or {}), variable: root}) for root in roots(node.poly)), acb(0))
+        if isinstance(node, RootFunction):
+            return node.chosen(roots(node.polynomial))
         if isinstance(node, sp.CRootOf):
             return _indexed_root(node)
         if node.func not in _FUNCTIONS:
-            raise InputError(f"{node} has no numerical value. Give its symbols values, or use simpler functions.")
+            name = node.name if node.is_Symbol else node.func
+            raise InputError(f"{name} has no numerical value. Give its symbols values, or use simpler functions.")
         return _FUNCTIONS[node.func](*map(enclose, node.args))
 
     return enclose(expr)
@@ -128,7 +136,7 @@ def rational_bounds(constant: sp.Expr) -> tuple[sp.Rational, sp.Rational] | None
     """Close rational bounds on a real constant."""
     with ctx.workprec(100):
         value = ball(constant)
-        if not (value.is_finite() and value.imag.is_zero()):
+        if not (value.imag.is_zero() and (value.is_zero() or 1 / _FAR < abs(value) < _FAR)):
             return None
         low, high = value.real.lower().fmpq(), value.real.upper().fmpq()
     return sp.Rational(int(low.p), int(low.q)), sp.Rational(int(high.p), int(high.q))

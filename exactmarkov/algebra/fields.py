@@ -89,7 +89,7 @@ class FunctionField:
         if expr.is_Rational:
             return self.coerce(fmpq(expr.p, expr.q))
         if expr.is_Add:
-            return self.total(map(self.element, expr.args))
+            return self.total(_bounded_terms(list(map(self.element, expr.args))))
         if expr.is_Mul:
             return reduce(_bounded_product, map(self.element, expr.args))
         if is_arithmetic(expr):
@@ -154,6 +154,8 @@ class FunctionField:
         # Only a constant is rationalised: the conjugate of p + √2 would add a false pole at p = √2.
         if not self.is_independent or any(self.values[k].free_symbols for k in _used(denominator)):
             return value
+        degree = prod(self.variables[k].degree or 1 for k in _used(denominator))
+        limits.check_input("entry_terms", degree**2, "A denominator has too many roots, or roots of too high an order")
         for position in reversed(self.relations):
             if denominator.degrees()[position]:
                 conjugates = self._conjugates(denominator, position)
@@ -228,11 +230,24 @@ def _used(polynomial: fmpz_mpoly) -> list[int]:
     return [position for position, degree in enumerate(polynomial.degrees()) if degree > 0]
 
 
+def _bounded_terms(terms: list[RationalFunction]) -> list[RationalFunction]:
+    """The terms of a sum, refused if their common denominator is huge."""
+    common = terms[0].field.one
+    for term in terms:
+        if len(term.denominator) > 1:
+            rest = term.denominator / term.denominator.gcd(common.numerator)
+            common = _bounded_product(common, common.field._signed(rest, common.denominator))
+            limits.check_input("entry_terms", len(common.numerator) * len(terms) / 10, "A sum has too many terms")
+    return terms
+
+
 def _bounded_product(left: RationalFunction, right: RationalFunction) -> RationalFunction:
     for first, second in (left.numerator, right.numerator), (left.denominator, right.denominator):
         if len(first) > 1 and len(second) > 1:
             dense = prod(int(a + b) + 1 for a, b in zip(first.degrees(), second.degrees()))
             limits.check_input("entry_terms", min(len(first) * len(second), dense), "A product has too many terms")
+            bits = sum(int(max(map(abs, part.coeffs()))).bit_length() for part in (first, second))
+            limits.check_input("digits", bits / log2(10), "A product has too many digits")
     return left * right
 
 

@@ -16,22 +16,23 @@ from exactmarkov.algebra.blocks import Block, Solution
 def solve_fraction_free(block: Block, order: list[int]) -> Solution:
     """Solve by eliminating the unknowns in the given order. The denominator is the determinant."""
     rows, size = block.augmented_rows(), block.size
-    determinant = _triangularize(rows, order)
+    determinant = triangularize(rows, order)
     zero, columns = 0 * determinant, []
     for column in range(size, size + len(block.columns)):
         known: dict[int, fmpz_mpoly] = {}
         for k in reversed(order):
             row = rows[k]
-            total = _product(determinant, row[column]) if column in row else zero
+            total = bounded_product(determinant, row[column]) if column in row else zero
             for j, value in row.items():
                 if j in known:
-                    total -= _product(value, known[j])
+                    total -= bounded_product(value, known[j])
             known[k] = total / row[k]
         columns.append([known[k] for k in range(size)])
     return Solution(columns, determinant)
 
 
-def _triangularize(rows: list[dict[int, fmpz_mpoly]], order: list[int]) -> fmpz_mpoly:
+def triangularize(rows: list[dict[int, fmpz_mpoly]], order: list[int]) -> fmpz_mpoly:
+    """Eliminate in place, and return the determinant."""
     size = len(rows)
     neighbours = [{j for j in row if j < size and j != i} for i, row in enumerate(rows)]
     for i, near in enumerate(neighbours):
@@ -44,10 +45,10 @@ def _triangularize(rows: list[dict[int, fmpz_mpoly]], order: list[int]) -> fmpz_
         pivot = rows[k][k]
         for i in neighbours[k]:
             weight = rows[i].pop(k, None)
-            row = {j: _product(pivot, value) for j, value in rows[i].items()}
+            row = {j: bounded_product(pivot, value) for j, value in rows[i].items()}
             for j, value in rows[k].items() if weight is not None else ():
                 if j != k:
-                    row[j] = row[j] - _product(weight, value) if j in row else -_product(weight, value)
+                    row[j] = row[j] - bounded_product(weight, value) if j in row else -bounded_product(weight, value)
             if shared := touched[i] & touched[k]:
                 divisor = prod(rows[piece][piece] for piece in shared)
                 row = {j: value / divisor for j, value in row.items()}
@@ -58,7 +59,8 @@ def _triangularize(rows: list[dict[int, fmpz_mpoly]], order: list[int]) -> fmpz_
     return prod(rows[piece][piece] for piece in pieces)
 
 
-def _product(left: fmpz_mpoly, right: fmpz_mpoly) -> fmpz_mpoly:
+def bounded_product(left: fmpz_mpoly, right: fmpz_mpoly) -> fmpz_mpoly:
+    """A product, refused beforehand if it is past the limit on answers."""
     if (pairs := len(left) * len(right)) > 100_000:
         dense = prod(int(a + b) + 1 for a, b in zip(left.degrees(), right.degrees()))
         limits.check_answer(

@@ -36,7 +36,11 @@ def compared(expr: sp.Expr, comparison: str) -> Boolean:
     losses = [-term for term in terms if term.could_extract_minus_sign()]
     if gains and losses:
         left, right = sp.Add(*gains, max(constant, 0)), sp.Add(*losses, max(-constant, 0))
-        if comparison[0] != ">":
+        if comparison in ("==", "!="):
+            return sp.Rel(
+                *sorted((left, right), key=lambda side: (-len(side.args), str(side))), comparison, evaluate=False
+            )
+        if comparison[0] == "<":
             return sp.Rel(left, right, comparison, evaluate=False)
         return sp.Rel(right, left, _FLIPPED[comparison], evaluate=False)
     left, right, comparison = (

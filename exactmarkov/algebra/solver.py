@@ -4,7 +4,7 @@ Every principal minor of such a matrix is positive, so any diagonal pivot will d
 connected blocks, which are solved in turn.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -97,8 +97,8 @@ class MMatrix:
     def null_vector(self, members: Sequence[int], counted: Sequence[int] | None = None) -> Sparse:
         """The x with x A = 0 on an irreducible block whose rows sum to zero. Its ``counted`` entries sum to 1."""
         field, counted = self.field, counted or members
-        weights, unbalanced = self.balancing_weights(members)
-        if unbalanced is None:
+        weights: Sparse = {}
+        if not any(self.unbalanced_moves(members[0], weights)):
             total = field.total([weights[i] for i in counted])
             return {i: weights[i] / total for i in counted}
         # Without an uncounted hub, the rest is sparse.
@@ -123,20 +123,21 @@ class MMatrix:
             i = max(self.rates[i], key=self.rates[i].__getitem__)
         return min(list(path)[path[i] :], key=self.diagonal.__getitem__)
 
-    def balancing_weights(self, members: Sequence[int]) -> tuple[Sparse, tuple[int, int] | None]:
-        """Weights with xᵢ Rᵢⱼ = xⱼ Rⱼᵢ on a closed irreducible block, or else a pair (i, j) where that fails.
+    def unbalanced_moves(self, root: int, weights: Sparse) -> Iterator[tuple[int, int]]:
+        """The pairs (i, j) of a closed irreducible block at which xᵢ Rᵢⱼ = xⱼ Rⱼᵢ fails.
 
-        The weights are fixed along the tree of :func:`search_tree` from the first member.
+        The x is fixed along the tree of :func:`search_tree` from the root, and is put into ``weights``. A move with no
+        reverse ends the search.
         """
-        rates, weights = self.rates, {members[0]: self.field.one}
-        finished = set()
-        for i in search_tree(rates, members[:1]):
+        rates, finished = self.rates, set()
+        weights[root] = self.field.one
+        for i in search_tree(rates, [root]):
             finished.add(i)
             for j, rate in rates[i].items():
                 if i not in rates[j]:
-                    return weights, (i, j)
+                    yield i, j
+                    return
                 if j not in weights:
                     weights[j] = weights[i] * (rate / rates[j][i])
                 elif j not in finished and weights[j] * rates[j][i] != weights[i] * rate:
-                    return weights, (i, j)
-        return weights, None
+                    yield i, j

@@ -1,13 +1,12 @@
 """Numerical values of exact results, to any precision."""
 
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 import sympy as sp
 
 from exactmarkov.algebra.numerics import bits_for, numerical
-from exactmarkov.core.results import Matrix, Result, Vector, as_number
+from exactmarkov.core.results import Result
 from exactmarkov.core.substitution import substitution
 from exactmarkov.notation.reader import Reader
 
@@ -27,9 +26,9 @@ def evaluate(value: Any, digits: Any = 30, values: Mapping[Any, Any] | None = No
     bits_for(digits)
     if isinstance(value, list | tuple):
         return [evaluate(part, digits, values, **parameters) for part in value]
-    if isinstance(value, dict):
+    if isinstance(value, dict) and not isinstance(value, Result):
         return {key: evaluate(part, digits, values, **parameters) for key, part in value.items()}
-    if isinstance(value, Vector | Matrix):
+    if isinstance(value, Result):
         return _evaluated_result(value, digits, substitution(value.origin.symbols, values, (), parameters))
     if hasattr(value, "_mpf_") and not isinstance(value, sp.Basic):
         return value
@@ -37,8 +36,8 @@ def evaluate(value: Any, digits: Any = 30, values: Mapping[Any, Any] | None = No
     return numerical(expr, digits, substitution(expr.free_symbols, values, (), parameters, strict=False))
 
 
-def _evaluated_result(result: Vector | Matrix, digits: int, values: dict[sp.Symbol, sp.Expr]) -> Result:
+def _evaluated_result(result: Result, digits: int, values: dict[sp.Symbol, sp.Expr]) -> Any:
     # Solving again makes the answer right outside the result's conditions. A time stays out of it: it may be huge.
     if parameters := {s: value for s, value in values.items() if s in result.origin.chain.parameters}:
         result = result.origin.again(parameters)
-    return result.mapped(partial(as_number, digits=digits, values=values), digits)
+    return result.evaluated(digits, values)

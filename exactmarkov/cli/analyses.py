@@ -92,7 +92,9 @@ def in_command_line_terms(message: str) -> str:
     message = re.sub(r"\b(columns|continuous)=True", r"--\1", message)
     message = re.sub(r"\b(?:ContinuousChain(?= for)|with subs|Use subs|subs(?= or))\b", _as_option, message)
     message = re.sub(r"\b(stationary_distributions|long_run)\b", lambda match: match[0].replace("_", "-"), message)
-    names = "assume|start|states?|digits|encoding|absorbing|kind|labels|delimiter|decimal|sheet"
+    message = re.sub(r"\bformat=", "--input-format ", message)
+    names = "absorbing|assume|decimal|delimiter|digits|discount|encoding|ignore|kind|labels|rate|reward|sheet|start"
+    names += "|states?|time|transitions"
     return re.sub(rf"(?<![\w-])({names})=(?:(?=[\s.,]|$)|(?=\S))", _with_space, message)
 
 

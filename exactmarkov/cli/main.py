@@ -43,7 +43,7 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    print(f"exactmarkov: warning: {message}", file=sys.stderr)
+    print(f"exactmarkov: warning: {analyses.in_command_line_terms(str(message))}", file=sys.stderr)
 
 
 def _run(arguments: Sequence[str]) -> int:

@@ -24,6 +24,15 @@ HELP = {
     "given": "states at times: 0=V,2=V",
     "partition": "blocks of states: {A,B},{C}",
     "keep": "a state, or several: A,B",
+    "discount": "the factor for each step, or the rate in continuous time",
+    "by_state": "a column for each recurrent state, not each closed class",
+    "kind": "N for the transient states, Z for the long run",
+    "parameter": "the symbol to differentiate in",
+    "base": "the base of the logarithm: 2, 10 or e",
+    "stay": "the probability of staying put",
+    "rate": "at least the largest exit rate",
+    "low": "the lower bound on the sum",
+    "high": "the upper bound on the sum",
     "other": "a second matrix, typed inline",
 }
 

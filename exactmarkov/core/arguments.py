@@ -50,6 +50,14 @@ def read_value(chain: Chain, value: Any, role: str) -> sp.Expr:
         raise type(error)(f"{role}: {error}") from None
 
 
+def read_positive(chain: Chain, value: Any, role: str) -> sp.Expr:
+    """A number or a formula that is not proved to be zero or negative."""
+    result = read_value(chain, value, role)
+    if chain.region.sign(result) in (0, -1):
+        raise InputError(f"{role} is {to_text(result)}. Give a positive number.")
+    return result
+
+
 def optional_start(chain: Chain, start: Any) -> Values | None:
     """A start, if one was given."""
     return None if start is None else read_start(chain, start)

@@ -43,7 +43,7 @@ def assumptions_of(stated: Iterable[Boolean], symbols: Iterable[sp.Symbol]) -> A
         if isinstance(equation, sp.Eq) and (
             difference := lowest_terms((equation.lhs - equation.rhs).xreplace(eliminated))
         ):
-            symbol, value = _solved(equation, difference)
+            symbol, value = solved(equation, difference)
             eliminated = {known: lowest_terms(old.xreplace({symbol: value})) for known, old in eliminated.items()}
             eliminated[symbol] = value
     for symbol in sorted(symbols, key=str):
@@ -64,7 +64,7 @@ def _impossible(condition: Boolean) -> InputError:
     return InputError(f"The assumption {to_text(condition)} cannot hold. Correct assume=, or the values given.")
 
 
-def _solved(equation: sp.Eq, difference: sp.Expr) -> tuple[sp.Symbol, sp.Expr]:
+def solved(equation: sp.Eq, difference: sp.Expr) -> tuple[sp.Symbol, sp.Expr]:
     """A symbol that the equation determines everywhere, and its value. A lone left side is tried first."""
     numerator = difference.as_numer_denom()[0]
     if not numerator.free_symbols:

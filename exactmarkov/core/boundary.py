@@ -5,7 +5,8 @@ so the graph depends only on the set of vanishing factors: the face. z3 lists th
 property fails, and the condition says that the parameters lie on none of them.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from typing import TypeAlias
@@ -68,6 +69,14 @@ class Boundary:
             {j: known[entry] for j, entry in row.items() if i != j or not generator.continuous}
             for i, row in enumerate(chain.entries)
         ]
+
+    def joining(self, states: Collection[int]) -> "Boundary":
+        """The same, where some states are known to lead to each other, so that the edges among them do not matter."""
+        joined = copy(self)
+        joined._factors = [
+            {**row, **{j: [] for j in states}} if i in states else row for i, row in enumerate(self._factors)
+        ]
+        return joined
 
     def condition(self, graph_property: GraphProperty) -> Boolean:
         """Where the property holds."""

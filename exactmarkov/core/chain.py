@@ -15,7 +15,7 @@ from exactmarkov.core.generator import Generator
 from exactmarkov.core.states import State, StateIndex
 from exactmarkov.core.structure import Structure
 from exactmarkov.core.substitution import substitution
-from exactmarkov.core.tables import RankOne, Table, table_of
+from exactmarkov.core.tables import RankOne, Reading, Table, table_of
 from exactmarkov.core.validation import checked
 from exactmarkov.errors import InputError
 from exactmarkov.notation.display import Displayed, Grid
@@ -42,7 +42,7 @@ class Chain(Displayed):
                 raise InputError(f"A {type(matrix).__name__} is not a {type(self).__name__}. Pass its .matrix instead.")
             assume = [*matrix.assumptions.stated, *([] if assume is None else [assume])]
             matrix = matrix.table if states is None else matrix.to_dict()
-        table = table_of(matrix, states)
+        table = table_of(matrix, states, Reading(self.continuous, columns, normalize))
         self._index = table.states
         self._checked = checked(
             table.transposed() if columns else table,
@@ -221,5 +221,7 @@ def as_chain(value: Any) -> Chain:
     """A chain as it is, or the :class:`MarkovChain` of a matrix."""
     if isinstance(value, Chain):
         return value
+    if hasattr(value, "generator_matrix"):
+        return ContinuousChain(value)
     chain: Chain = value.as_finite_chain() if hasattr(value, "as_finite_chain") else MarkovChain(value)
     return chain

@@ -88,6 +88,11 @@ class Generator:
         """Σ leftᵢ rightᵢ."""
         return self.field.total([value * right[i] for i, value in left.items() if i in right])
 
+    def centred(self, f: Sparse, weights: Sparse) -> Sparse:
+        """f less its mean under the weights."""
+        mean, zero = self.dot(weights, f), self.field.zero
+        return {i: value for i in range(self.size) if (value := f.get(i, zero) - mean)}
+
     def constant(self, states: Iterable[int]) -> Sparse:
         """The indicator of some states."""
         return dict.fromkeys(states, self.field.one)

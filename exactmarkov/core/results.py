@@ -105,6 +105,10 @@ class Result(Displayed):
         result: Self = self.origin.again(substitution(self.origin.symbols, values, value, named))
         return result
 
+    def evaluated(self, digits: int, values: Mapping[sp.Symbol, sp.Expr]) -> Any:
+        """What :func:`evaluate` gives, once the chain's own parameters have values."""
+        raise InputError(f"A {type(self).__name__} has no single value. Evaluate one of its parts.")
+
 
 class _Labelled(Result):
     def __init__(
@@ -167,9 +171,10 @@ class Vector(_Labelled):
         """The values as a SymPy row."""
         return sp.ImmutableMatrix([list(self)])
 
-    def mapped(self, convert: Callable[[Any], Any], digits: int) -> "Vector":
+    def evaluated(self, digits: int, values: Mapping[sp.Symbol, sp.Expr]) -> "Vector":
         """The same labels, with each value as a number of that many digits."""
-        return Vector(self._index, list(map(convert, self)), self.origin, title=self.title, digits=digits)
+        numbers = [as_number(value, digits, values) for value in self]
+        return Vector(self._index, numbers, self.origin, title=self.title, digits=digits)
 
     def to_pandas(self) -> Any:
         """The values as a pandas Series of floats."""
@@ -195,6 +200,7 @@ class Matrix(_Labelled):
         title: str = "",
         digits: int | None = None,
     ) -> None:
+        """``provided`` is one condition, or one for each row."""
         super().__init__(states, rows, origin, provided, title, digits)
         self._columns = columns if isinstance(columns, StateIndex) else StateIndex(columns)
 
@@ -204,7 +210,9 @@ class Matrix(_Labelled):
         return self._columns.labels
 
     def _row(self, i: int) -> Vector:
-        return Vector(self._columns, self._values[i], self.origin.part(self.states[i]), self._provided, "", self.digits)
+        each = self._provided
+        provided = Lazy(1, lambda _: each[i]) if isinstance(each, Sequence) else each
+        return Vector(self._columns, self._values[i], self.origin.part(self.states[i]), provided, "", self.digits)
 
     def __iter__(self) -> Iterator[Vector]:
         return map(self._row, range(len(self)))
@@ -221,9 +229,9 @@ class Matrix(_Labelled):
         """The values as a SymPy matrix."""
         return sp.ImmutableMatrix(len(self), len(self._columns), [value for row in self._values for value in row])
 
-    def mapped(self, convert: Callable[[Any], Any], digits: int) -> "Matrix":
+    def evaluated(self, digits: int, values: Mapping[sp.Symbol, sp.Expr]) -> "Matrix":
         """The same labels, with each value as a number of that many digits."""
-        rows = [list(map(convert, row)) for row in self._values]
+        rows = [[as_number(value, digits, values) for value in row] for row in self._values]
         return Matrix(self._index, self._columns, rows, self.origin, title=self.title, digits=digits)
 
     def to_pandas(self) -> Any:

@@ -20,10 +20,14 @@ class Verdict(Displayed):
     """
 
     def __init__(
-        self, holds: bool | None, reason: str, condition: Boolean | Callable[[], Boolean] | None = None
+        self,
+        holds: bool | None,
+        reason: str,
+        condition: Boolean | Callable[[], Boolean] | None = None,
+        witness: Any = None,
     ) -> None:
         """``condition`` may be a picklable function, to be called when the condition is first asked for."""
-        self.holds, self.reason = holds, reason
+        self.holds, self.reason, self.witness = holds, reason, witness
         self._condition = sp.S(bool(holds)) if condition is None else condition
 
     @cached_property

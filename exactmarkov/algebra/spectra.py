@@ -1,0 +1,71 @@
+"""The characteristic polynomial of a sparse matrix, as coprime factors without repeated roots."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeAlias
+
+from flint import fmpq_mat
+
+from exactmarkov.algebra.fields import Element, Field
+from exactmarkov.algebra.fraction_free import triangularize
+from exactmarkov.algebra.graphs import components
+from exactmarkov.algebra.ordering import markowitz_order
+from exactmarkov.algebra.polynomials import Polynomial, WithUnknown, polynomial
+
+Rows: TypeAlias = Sequence[Mapping[int, Element]]
+Factors: TypeAlias = list[tuple[Polynomial, int]]
+"""Monic polynomials, each with its multiplicity."""
+
+
+def submatrix(rows: Rows, members: Sequence[int]) -> list[dict[int, Element]]:
+    """The rows and columns of some members, numbered in their order."""
+    place = {i: k for k, i in enumerate(members)}
+    return [{place[j]: value for j, value in rows[i].items() if j in place} for i in members]
+
+
+def characteristic_factors(field: Field, rows: Rows) -> Factors:
+    """The factors of det(x - M), from its strongly connected blocks. They are irreducible unless entries hold surds."""
+    found: dict[str, tuple[Polynomial, int]] = {}
+    for block in components(rows):
+        for factor, power in _block_factors(field, submatrix(rows, block)):
+            name = str(factor)
+            found[name] = factor, power + found.get(name, (factor, 0))[1]
+    if all(variable.value.is_Symbol for variable in field.variables):
+        return list(found.values())
+    return _coprime([*found.values(), (polynomial(field, [0, 1]), 0), (polynomial(field, [-1, 1]), 0)])
+
+
+def _block_factors(field: Field, rows: Rows) -> Iterator[tuple[Polynomial, int]]:
+    size = len(rows)
+    if size == 1:
+        yield polynomial(field, [-rows[0].get(0, field.zero), 1]), 1
+    elif not field.variables:
+        matrix = fmpq_mat(size, size, [row.get(j, 0) for row in rows for j in range(size)])
+        yield from ((f / f.leading_coefficient(), int(power)) for f, power in matrix.charpoly().factor()[1])
+    else:
+        ring, shifted = WithUnknown(field), []
+        for i, row in enumerate(rows):
+            wholes, scale = field.cleared(row.values())
+            shifted.append(dict(zip(row, map(ring.lifted, wholes))))
+            shifted[i][i] = shifted[i].get(i, 0) - ring.lifted(scale, [1])
+        determinant = triangularize(shifted, markowitz_order(shifted) or [])
+        yield from ((ring.monic(f), int(power)) for f, power in determinant.factor()[1] if f.degrees()[0])
+
+
+def _coprime(pending: Factors) -> Factors:
+    """FLINT takes √2 for one more unknown, so it misses common factors that only (√2)² = 2 reveals."""
+    done: Factors = []
+    while pending:
+        factor, power = pending.pop()
+        if factor.degree() < 1:
+            continue
+        if (common := factor.xgcd(factor.derivative())[0]).degree():
+            pending += [(common, power), (factor // common, power)]
+            continue
+        for k, (other, other_power) in enumerate(done):
+            if (common := factor.xgcd(other)[0]).degree():
+                del done[k]
+                pending += [(common, power + other_power), (factor // common, power), (other // common, other_power)]
+                break
+        else:
+            done.append((factor, power))
+    return [(factor, power) for factor, power in done if power]

@@ -1,0 +1,48 @@
+"""How π moves with a parameter. Differentiating π G = 0 gives -π' G = π G', with Σπ' = 0."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import sympy as sp
+
+from exactmarkov.algebra.solver import Sparse
+from exactmarkov.analysis.long_run import unique_stationary
+from exactmarkov.core.chain import Chain, as_chain
+from exactmarkov.core.generator import add_multiple
+from exactmarkov.core.results import Origin, Vector, expressions
+from exactmarkov.errors import InputError
+from exactmarkov.notation.printer import to_text
+
+
+def sensitivity(chain: Any, parameter: Any) -> Vector:
+    """The derivative of π in a parameter. ``.subs`` gives its value at a point.
+
+    >>> sensitivity("1-a,a; b,1-b", "a")[0]
+    -b/(a + b)**2
+    """
+    chain = as_chain(chain)
+    symbol, assumptions = chain.reader().symbol(parameter), chain.assumptions
+    if symbol not in chain.parameters:
+        known = ", ".join(map(str, chain.parameters)) or "none; write the entry that varies as a symbol"
+        raise InputError(f'There is no parameter "{parameter}". The parameters are: {known}.')
+    if symbol in assumptions.eliminated:
+        raise InputError(
+            f"The assumptions fix {symbol} = {to_text(assumptions.eliminated[symbol])}. "
+            "Differentiate in a parameter on the right, or solve the assumption for another."
+        )
+    entries = ((i, j, assumptions.applied(entry)) for i, row in enumerate(chain.entries) for j, entry in row.items())
+    return _derivative(chain, {(i, j): entry.diff(symbol) for i, j, entry in entries if entry.has(symbol)})
+
+
+def _derivative(chain: Chain, slopes: Mapping[tuple[int, int], sp.Expr]) -> Vector:
+    """The slopes are an argument, so that they outlive the substitution of the parameter."""
+    generator, structure = chain.generator_with(slopes), chain.structure
+    pi = unique_stationary(chain, generator, "Keep one closed class with censored_chain.")
+    drift: Sparse = {}
+    for (i, j), slope in slopes.items():
+        if i in pi:
+            add_multiple(drift, pi[i], {j: generator.field.element(slope)})
+    pinned = structure.classes[structure.closed[0]][-1]
+    (change,) = generator.solve([i for i in range(generator.size) if i != pinned], [drift], left=True)
+    add_multiple(change, -generator.field.total(change.values()), pi)
+    return Vector(chain.index, expressions(generator, change), Origin(_derivative, chain, values={"slopes": slopes}))

@@ -1,0 +1,87 @@
+"""The eigenvalues of P or Q, and the gap that sets the rate of convergence."""
+
+from collections import Counter
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+import sympy as sp
+
+from exactmarkov.algebra.balls import root_balls
+from exactmarkov.algebra.dominance import abscissa, radius
+from exactmarkov.algebra.magnitudes import largest
+from exactmarkov.algebra.numerics import refined
+from exactmarkov.algebra.roots import roots_of
+from exactmarkov.algebra.spectra import characteristic_factors
+from exactmarkov.analysis.transient import numeric_entries
+from exactmarkov.core.chain import as_chain
+from exactmarkov.core.results import Origin, Result
+from exactmarkov.errors import UndecidedError
+from exactmarkov.notation.display import Grid, rounded
+
+
+class Eigenvalues(Result, dict[Any, int]):
+    """A dictionary from each eigenvalue to its algebraic multiplicity."""
+
+    def evaluated(self, digits: int, values: Mapping[sp.Symbol, sp.Expr]) -> "Eigenvalues":
+        """The eigenvalues as numbers of that many digits."""
+        return eigenvalues(self.origin.chain, digits=digits)
+
+    def display(self) -> Grid:
+        """One line for each eigenvalue."""
+        digits = self.origin.fixed["digits"]
+        rows = [(value if digits is None else rounded(value, digits), count) for value, count in self.items()]
+        return Grid(range(1, len(rows) + 1), ("eigenvalue", "multiplicity"), lambda i, j: sp.S(rows[i][j]))
+
+
+def eigenvalues(chain: Any, *, digits: int | None = None) -> Eigenvalues:
+    """Each eigenvalue with its multiplicity, the largest first. Roots of a cubic or beyond are named, not solved for.
+
+    Multiplicities are those at general values of the parameters; ``.subs`` gives them at a special one.
+
+    >>> dict(eigenvalues("p1, 1-p1; p0, 1-p0"))
+    {1: 1, p1 - p0: 1}
+    """
+    chain = as_chain(chain)
+    field, found = chain.generator.field, Counter[Any]()
+    if digits is not None:
+        numeric_entries(chain)
+    for factor, power in characteristic_factors(field, chain.generator.rows):
+        if digits is None:
+            roots = roots_of(field, factor, chain.region)
+        elif not (roots := refined(partial(root_balls, list(map(field.expression, factor.coeffs()[::-1]))), digits)):
+            raise UndecidedError("Two eigenvalues could not be told apart. Ask for the exact ones instead.")
+        for root in roots:
+            found[root] += power
+    result = Eigenvalues(Origin(eigenvalues, chain, {"digits": digits}))
+    result.update(sorted(found.items(), key=lambda item: _rank(item[0], chain.continuous)))
+    return result
+
+
+def _rank(value: Any, continuous: bool) -> tuple[float, ...]:
+    """Numbers by falling modulus, or real part, after the limit and before formulas and named roots."""
+    if value == int(not continuous):
+        return (0,)
+    if isinstance(value, sp.Basic) and (value.free_symbols or value.has(sp.CRootOf, sp.Lambda)):
+        return (2,)
+    z = complex(value)
+    return 1, -z.real if continuous else -round(abs(z), 14), -z.real, -z.imag
+
+
+def spectral_gap(chain: Any) -> sp.Expr:
+    """The absolute gap 1 - max |λ|, over all eigenvalues but one 1. In continuous time it is the least -Re λ.
+
+    It is 0 for a chain that is periodic or has several closed classes.
+
+    >>> spectral_gap("p1, 1-p1; p0, 1-p0")
+    1 - Abs(p0 - p1)
+    """
+    chain = as_chain(chain)
+    field, structure, limit = chain.generator.field, chain.structure, int(not chain.continuous)
+    if len(structure.closed) > 1 or structure.period(structure.closed[0]) != 1:
+        return sp.S.Zero
+    size = abscissa if chain.continuous else radius
+    others = [factor for factor, _ in characteristic_factors(field, chain.generator.rows) if factor(limit)]
+    if not others:
+        return sp.oo if chain.continuous else sp.S.One
+    return limit - largest((size(field, factor, chain.region) for factor in others), chain.region)
