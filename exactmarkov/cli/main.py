@@ -11,6 +11,7 @@ from exactmarkov.cli import analyses
 from exactmarkov.errors import ExactMarkovError, InputError
 
 OTHER_COMMANDS: dict[str, str] = {
+    "birth-death": "any_size",
     "convert": "convert",
     **dict.fromkeys(["tikz", "dot", "report", "playground"], "documents"),
     **dict.fromkeys(["plot-diagram", "plot-convergence", "plot-running-share"], "documents"),

@@ -1,0 +1,113 @@
+"""The birth-death command: an analysis of a chain that is given by its moves, and whose size may be a symbol."""
+
+import inspect
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from typing import Any
+
+import sympy as sp
+
+from exactmarkov.analysis import any_size
+from exactmarkov.analysis.any_size.questions import read_reward, read_state, read_states
+from exactmarkov.analysis.numerics import evaluate
+from exactmarkov.cli import analyses, chain_options, output
+from exactmarkov.cli.values import assignments, split_list
+from exactmarkov.core.birth_death import BirthDeathChain
+from exactmarkov.core.results import Vector
+from exactmarkov.core.substitution import substitution
+from exactmarkov.errors import InputError
+
+SUMMARIES = {"birth-death": "Formulas for a birth–death chain of symbolic or infinite size."}
+
+_ARGUMENTS = {
+    "target": "a state, or several: 0,N",
+    "avoid": "a state, or several",
+    "start": "a state, such as 1 or i",
+    "state": "a state, such as 0 or i",
+    "reward": "a formula in i, or a set of states {0,N} (its indicator)",
+}
+
+
+def run(name: str, arguments: Sequence[str]) -> int:
+    """Run one analysis and print its result."""
+    options = chain_options.parse(_parser(name), arguments)
+    function = analyses.find(options.analysis)
+    assert function is not None
+    chain = BirthDeathChain(
+        _rule(options.up, "--up"),
+        _rule(options.down, "--down"),
+        options.top,
+        absorbing=split_list(options.absorbing) if options.absorbing else (),
+        continuous=options.continuous,
+        assume=options.assume,
+    )
+    given = _arguments(options, inspect.signature(function), chain)
+    at = None if options.at is None else read_state(chain, options.at)
+    symbols = set(chain.parameters).union(*(part.free_symbols for part in (*given.values(), at) if part is not None))
+    values = substitution(symbols, assignments(options.set, "--set"), (), {})
+    # For digits the sizes are put in last, so a huge one needs no huge matrix.
+    is_number = options.digits is not None and (at is not None or given.keys() & {"start", "state", "reward"})
+    last = {s: value for s, value in values.items() if is_number and chain.top.has(s)}
+    first = {symbol: value for symbol, value in values.items() if symbol not in last}
+    keywords = {key: argument.xreplace(first) for key, argument in given.items()}
+    if "reward" in given:
+        keywords["reward"] = {"i": given["reward"].xreplace({s: v for s, v in first.items() if s != chain.state})}
+    result = function(chain.substituted(first), **keywords)
+    if at is not None:
+        if not isinstance(result, Vector):
+            raise InputError("--at picks one state of a vector, but this result is not one. Leave it out.")
+        result = result[at.xreplace(first)]
+    if options.digits is not None and output.is_numeric(result):
+        result = evaluate(result, options.digits, last)
+        if isinstance(result, Vector) and not result.origin.chain.top.is_Integer:  # type: ignore[attr-defined]
+            raise InputError("--digits needs one state of a chain this large. Pick it with --at.")
+    output.show(result, options)
+    return 0
+
+
+def _parser(name: str) -> ArgumentParser:
+    parser = ArgumentParser(prog=f"exactmarkov {name}", description=SUMMARIES[name], allow_abbrev=False)
+    served = [function.replace("_", "-") for function in any_size.__all__]
+    parser.add_argument("analysis", metavar="ANALYSIS", choices=served, help=", ".join(served))
+    group = parser.add_argument_group("the chain")
+    for move in "up", "down":
+        text = f"the probability or rate of moving {move}: a formula in i, or with exceptions, 0=1,i=p"
+        group.add_argument(f"--{move}", required=True, metavar="FORMULA", help=text)
+    group.add_argument("--top", required=True, metavar="N", help="the highest state: a number, a symbol or oo")
+    group.add_argument("--absorbing", metavar="0,N", help="states that never leave")
+    group.add_argument("--continuous", action="store_true", help="the moves are rates in continuous time")
+    group.add_argument("--assume", action="append", metavar="c<=K", help="a condition on the parameters")
+    group.add_argument("--set", action="append", metavar="p=1/3", help="a value for a symbol")
+    group.add_argument("--limit", action="append", metavar="NAME=SIZE", help="raise a limit")
+    group = parser.add_argument_group("the question")
+    for argument, text in _ARGUMENTS.items():
+        group.add_argument(f"--{argument}", help=text)
+    group.add_argument("--at", metavar="STATE", help="show a vector's value at one state")
+    output.add_options(parser)
+    return parser
+
+
+def _rule(text: str, option: str) -> Any:
+    has_exceptions = "=" in text and " if " not in text
+    return assignments([text], option) if has_exceptions else text
+
+
+def _arguments(options: Namespace, signature: inspect.Signature, chain: BirthDeathChain) -> dict[str, sp.Basic]:
+    given = {}
+    for name in _ARGUMENTS:
+        text, parameter = getattr(options, name), signature.parameters.get(name)
+        if text is None:
+            if parameter and parameter.default is parameter.empty:
+                raise InputError(f"{options.analysis} needs --{name}: {_ARGUMENTS[name]}.")
+        elif not parameter:
+            raise InputError(f"{options.analysis} takes no --{name}. Leave it out.")
+        else:
+            given[name] = _argument(name, text.strip(), chain)
+    return given
+
+
+def _argument(name: str, text: str, chain: BirthDeathChain) -> sp.Basic:
+    members = split_list(text.removeprefix("{").removesuffix("}"))
+    if name == "reward":
+        return read_reward(chain, set(members) if text.startswith("{") else _rule(text, "--reward"))
+    return read_states(chain, members, f"{name} state") if name in ("target", "avoid") else read_state(chain, text, name)
