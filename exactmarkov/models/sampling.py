@@ -8,7 +8,7 @@ States are numbered from 1 here, which leaves 0 to mark a cell that needs the se
 """
 
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
 from operator import length_hint
@@ -25,6 +25,7 @@ _MANY_WALKERS = 100
 _BATCH = 1 << 14
 _MOST_CELLS = 1 << 19
 _CELLS_PER_MOVE = 256
+_PIECE, _FEWEST_PIECES, _MOST_PIECES = 256, 400, 2048
 
 
 class Sampler:
@@ -51,7 +52,7 @@ class Sampler:
     @cached_property
     def _keys(self) -> NDArray[np.complex128]:
         """NumPy orders complex numbers by real part first, so state + end·i makes all rows one sorted array."""
-        return np.repeat(np.arange(self._size), np.diff(self._first)) + 1j * np.array(self._ends)
+        return np.asarray(np.repeat(np.arange(self._size), np.diff(self._first)) + 1j * np.array(self._ends))
 
     @cached_property
     def _target_array(self) -> Integers:
@@ -79,7 +80,8 @@ class Sampler:
         labels = [None, *labels]
         if len(starts) < _MANY_WALKERS:
             return [self._alone(start + 1, steps, labels) for start in starts.tolist()]
-        lookup, walks = np.fromiter(labels, dtype=object), self._together(starts + 1, steps).T
+        uniforms = (self._random.random(len(starts)) for _ in range(steps))
+        lookup, walks = np.fromiter(labels, dtype=object), self._together(starts + 1, steps, uniforms).T
         height = 1 + _BATCH // (steps + 1)
         return [
             walk for top in range(0, len(walks), height) for walk in lookup.take(walks[top : top + height]).tolist()
@@ -95,32 +97,55 @@ class Sampler:
             found[passing] = self._search_all(found[passing], self._hub_random.random(passing.size))
         return found
 
-    def _batches(self, steps: int, walkers: int) -> Iterator[tuple[Floats, Integers]]:
-        """Uniform numbers and their cells, with a row for each step, in pieces that fit the processor's cache."""
-        height = 1 + _BATCH // walkers
-        for done in range(0, steps, height):
-            uniforms = self._random.random((min(height, steps - done), walkers))
-            yield uniforms, (uniforms * (1 << self._bits)).astype(np.intp)
+    def _cells(self, uniforms: Floats) -> Integers:
+        return (uniforms * (1 << self._bits)).astype(np.intp)
+
+    def _step(self, states: Integers, uniforms: Floats) -> Integers:
+        moved = self._guide.take(self._cells(uniforms) + (states << self._bits))
+        if (unsettled := (moved == 0).nonzero()[0]).size:
+            moved[unsettled] = self._search_all(states[unsettled], uniforms[unsettled])
+        return moved
+
+    def _together(self, states: Integers, steps: int, uniforms: Iterable[Floats]) -> NDArray[Any]:
+        path = np.empty((steps + 1, len(states)), dtype=np.min_scalar_type(self._size))
+        path[0] = states
+        for time, row in enumerate(uniforms, 1):
+            path[time] = states = self._step(states, row)
+        return path
 
     def _alone(self, state: int, steps: int, labels: Sequence[Any]) -> list[Any]:
-        guide, search, path = self._guide_rows, self._search, [labels[state]]
-        for uniforms, cells in self._batches(steps, 1):
-            # Asking the iterator how much is left, and only on a search, spares every other step a counter.
-            left, backwards = iter(cells.ravel().tolist()), uniforms[::-1, 0].data
-            path += [
-                labels[state := guide[state][cell] or search(state, backwards[length_hint(left)])] for cell in left
-            ]
+        path, may_stitch = [labels[state]], self._hub < 0
+        while left := steps + 1 - len(path):
+            may_stitch = may_stitch and left >= _PIECE * _FEWEST_PIECES
+            uniforms = self._random.random(
+                min(left // _PIECE, _MOST_PIECES) * _PIECE if may_stitch else min(left, _BATCH)
+            )
+            if may_stitch and (found := self._stitched(state, uniforms)) is not None:
+                path += np.fromiter(labels, dtype=object).take(found).tolist()
+                state = int(found[-1])
+            else:
+                may_stitch, state = False, self._extend(path, state, uniforms, labels)
         return path
 
-    def _together(self, states: Integers, steps: int) -> NDArray[Any]:
-        path = np.empty((steps + 1, len(states)), dtype=np.min_scalar_type(self._size))
-        path[0], time = states, 0
-        for batch in self._batches(steps, len(states)):
-            for uniforms, cells in zip(*batch):
-                cells += states << self._bits
-                moved = self._guide.take(cells)
-                if (unsettled := (moved == 0).nonzero()[0]).size:
-                    moved[unsettled] = self._search_all(states[unsettled], uniforms[unsettled])
-                time += 1
-                path[time] = states = moved
-        return path
+    def _extend(self, path: list[Any], state: int, uniforms: Floats, labels: Sequence[Any]) -> int:
+        guide, search = self._guide_rows, self._search
+        # Asking the iterator how much is left, and only on a search, spares every other step a counter.
+        left, backwards = iter(self._cells(uniforms).tolist()), uniforms[::-1].data
+        path += [labels[state := guide[state][cell] or search(state, backwards[length_hint(left)])] for cell in left]
+        return state
+
+    def _stitched(self, state: int, uniforms: Floats) -> NDArray[Any] | None:
+        """The same walk, cut into pieces that run side by side, or None if the chain forgets its start too slowly.
+
+        Each piece first runs from a guess, and then again from where the piece before it ended. Both runs use the
+        same numbers, so once they meet they stay together, and that end was right.
+        """
+        rows = np.ascontiguousarray(uniforms.reshape(-1, _PIECE).T)
+        path = self._together(np.full(rows.shape[1], state), _PIECE, rows)
+        states = np.concatenate([[state], path[-1, :-1]], dtype=np.intp)
+        for time, row in enumerate(rows, 1):
+            states = self._step(states, row)
+            if np.array_equal(states, path[time]):
+                return path[1:].T.ravel()
+            path[time] = states
+        return None

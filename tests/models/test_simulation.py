@@ -55,6 +55,14 @@ def test_a_seed_fixes_the_walk():
     assert walk == em.simulate(WEATHER, 50000, "sun", seed=7)[:51]
 
 
+@pytest.mark.parametrize("chain", [WEATHER, models.ehrenfest(5), models.birth_death(0.4, 0.4, 30), SURFER])
+def test_a_long_walk_begins_as_a_short_one(chain):
+    short = em.simulate(chain, 100_000, chain.states[0], seed=3)
+    long = em.simulate(chain, 640_001, chain.states[0], seed=3)
+    assert (len(long), long[:100_001]) == (640_002, short)
+    assert all(chain.to_dict()[a][b] for a, b in set(itertools.pairwise(long)))
+
+
 def test_the_start_may_be_a_distribution():
     walks = em.simulate(WEATHER, 0, {"sun": "1/4", "rain": "3/4"}, seed=1, walkers=4000)
     assert_drawn_from(Counter(state for (state,) in walks), {"sun": 0.25, "rain": 0.75})
