@@ -13,8 +13,9 @@ from typing import Any
 
 import sympy as sp
 
-import exactmarkov
 from exactmarkov.algebra.numerics import numerical
+from exactmarkov.analysis.central_limit import variance_factor
+from exactmarkov.analysis.sums import variance_of_sum
 from exactmarkov.core.chain import Chain
 from exactmarkov.core.states import State, named
 from exactmarkov.errors import InputError
@@ -81,12 +82,12 @@ class TextStudy(Displayed):
     @cached_property
     def factors(self) -> dict[int, sp.Expr]:
         """The coefficient of dispersion that the chain of each order predicts for long blocks. Markov gave these."""
-        return {0: sp.S.One, **{order: exactmarkov.variance_factor(*self._reward(order)) for order in (1, 2)}}
+        return {0: sp.S.One, **{order: variance_factor(*self._reward(order)) for order in (1, 2)}}
 
     @cached_property
     def block_factors(self) -> dict[int, sp.Expr]:
         """The same for blocks of exactly 100 letters."""
-        variances = {order: exactmarkov.variance_of_sum(*self._reward(order), _BLOCK) for order in (1, 2)}
+        variances = {order: variance_of_sum(*self._reward(order), _BLOCK) for order in (1, 2)}
         return {0: sp.S.One, **{order: value / self.independent_variance for order, value in variances.items()}}
 
     @property

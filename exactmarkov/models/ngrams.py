@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy as sp
 
-import exactmarkov
+from exactmarkov.analysis.entropy import entropy_rate
 from exactmarkov.core.chain import MarkovChain
 from exactmarkov.errors import InputError
 from exactmarkov.models.arguments import check_choice, whole_number
@@ -34,7 +34,7 @@ class Approximation:
     @cached_property
     def entropy_rate(self) -> sp.Expr:
         """The entropy of one letter or word given those before it, in bits."""
-        return exactmarkov.entropy_rate(self.chain, base=2)
+        return entropy_rate(self.chain, base=2)
 
     def sample(self, length: int, seed: Any = None) -> str:
         """A random text of ``length`` letters or words."""
