@@ -159,7 +159,8 @@ def _are_labels(cells: list[str], numbers: Reading | None) -> bool:
     """Whether cells can be the labels of one side. Numbers can be only under a reading, and in a regular order."""
     if all(cell.isascii() and cell.isdigit() and len(cell) < 19 for cell in cells):
         steps = {int(later) - int(earlier) for earlier, later in pairwise(cells)}
-        return numbers is not None and bool(steps) and min(steps) > 0 and (steps == {1} or not numbers.has_free_sums)
+        is_regular = steps == {1} or len(steps) == 1 < len(cells) - 1
+        return numbers is not None and bool(steps) and min(steps) > 0 and (is_regular or not numbers.has_free_sums)
     if not all(cells) or any(is_number(cell) and not cell.isdigit() for cell in cells):
         return False
     if len(cells) > 2 and all(map(is_number, cells[1:])) and not count_up(cells[1:]):  # A name above its numbers.
@@ -213,7 +214,9 @@ def _numbers_are_labels(grid: list[list[str]], are_shared: bool, reading: Readin
         return not corner or has_word(corner) or fit
     if sum_to_one(zip(*grid) if reading.columns else grid):
         return False
-    if reading.has_free_sums and fit == _has_gaps(grid):
+    # Rates with an empty diagonal can look just like labels, but where empty cells are zeros no entry is written 0.
+    is_clear = fit and "0" in top and any(not cell for i, row in enumerate(grid) for cell in row[:i] + row[i + 1 :])
+    if reading.has_free_sums and fit == _has_gaps(grid) and not is_clear:
         raise _ambiguous(grid)
     return fit or not _has_gaps(grid)
 

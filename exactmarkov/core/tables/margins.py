@@ -78,16 +78,17 @@ def _is_prose(cells: list[str]) -> bool:
 
 
 def _without_notes(lines: list[Line]) -> list[Line]:
-    header = _header(lines)
+    widths = Counter(len(cells) for _, cells in lines[: 2 * _MOST_TITLES][::-1] if _has_data(cells))
+    width = widths.most_common(1)[0][0] if widths else len(lines[-1].cells)
+    header = _header(lines, width)
     labels = keys_of(lines[header].cells) if header is not None else set()
-    width = Counter(len(cells) for _, cells in lines[header or 0 :][::-1] if _has_data(cells)).most_common(1)
 
     def is_note(cells: list[str]) -> bool:
         if not _is_prose(cells) or keys_of(cells[:1]) & labels:
             return False
         if _filled(cells) <= 1 or _COMMENT.match(cells[0]) or _TITLE.search(" ".join(cells[:9])):
             return True
-        return bool(width) and len(cells) != width[0][0] and has_word(cells[0]) and not _has_data(cells)
+        return len(cells) != width and has_word(cells[0]) and not _has_data(cells)
 
     start, end = header or 0, len(lines)
     while header is None and start < end - 1 and is_note(lines[start].cells):
@@ -105,7 +106,7 @@ def _without_notes(lines: list[Line]) -> list[Line]:
 def _has_data(cells: list[str]) -> bool:
     """Whether a line is mostly numbers and formulas after its first cell."""
     rest = [cell for cell in cells[1:10] if cell]
-    return bool(rest) and not _COMMENT.match(cells[0]) and not has_word(rest[0]) and " " not in cells[0][20:]
+    return not _COMMENT.match(cells[0]) and 3 * sum(map(has_word, rest)) < len(rest)
 
 
 def _lacks_corner(first: list[str], second: list[str]) -> bool:
@@ -113,22 +114,22 @@ def _lacks_corner(first: list[str], second: list[str]) -> bool:
     return len(first) == len(second) - 1 > 1 and all(first) and not is_number(second[0]) and first[0][0] != "#"
 
 
-def _header(lines: list[Line]) -> int | None:
+def _header(lines: list[Line], width: int) -> int | None:
     """The line near the top that best names the rows below it, if only titles are above it."""
     side = Counter(key for _, cells in lines[: 40 * _MOST_TITLES] for key in keys_of(cells[:1]))
-    width, best, most = len(lines[-1].cells), None, 0.0
+    best, most, is_below_full_line = None, 0.0, False
     for i, (_, cells) in enumerate(lines[:_MOST_TITLES]):
         side -= Counter(keys_of(cells[:1]))
         keys = keys_of(cells)
         shared = len(keys & side.keys())
-        is_full = all(cells) and len(cells) == width
-        # A full line below the first may be entries that happen to repeat, as in "p, q" above "q, p".
-        may_be_header = not (i and is_full) or re.fullmatch(r"[^\W\d][\w /\\]+", cells[0])
+        # Below a line that may be the header itself, entries can repeat by chance, as in "p, q" above "q, p".
+        may_be_header = not is_below_full_line or (shared > 1 and all(re.match(r"$|[^\W\d]", cell) for cell in cells))
         names_enough = shared and 2 * shared + 1 >= min(len(keys), side.total())
         if may_be_header and names_enough and (score := shared + 1 / (1 + len(keys))) > most:
             best, most = i, score
-        if not _is_prose(cells) or (is_full and any(map(is_number, cells[1:]))):
+        if not _is_prose(cells):
             break
+        is_below_full_line |= all(cells) and len(cells) == width
     return best
 
 
