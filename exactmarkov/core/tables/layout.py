@@ -208,8 +208,11 @@ def _numbers_are_labels(grid: list[list[str]], are_shared: bool, reading: Readin
     fit = are_shared and all(top + side) and len(set(top)) == len(top) and len(set(side)) == len(side)
     if not fit and not all(cell.isdigit() or is_total(cell) for cell in top + side if cell):
         return False
-    if len(grid) == len(grid[0]) == 2 and (corner or grid[1][1] not in ("0", "1")):
-        return False
+    if len(grid) == len(grid[0]) == 2:
+        if corner or grid[1][1] not in ("0", "1"):
+            return False
+        if reading.has_free_sums:
+            raise _ambiguous(grid)
     if corner or len(grid) != len(grid[0]):
         return not corner or has_word(corner) or fit
     if sum_to_one(zip(*grid) if reading.columns else grid):
