@@ -8,7 +8,7 @@ from typing import Any
 
 from exactmarkov.core.states import listed
 from exactmarkov.core.tables import Reading, Table
-from exactmarkov.core.tables.cells import entries_of, has_word, is_number
+from exactmarkov.core.tables.cells import entries_of, has_word, is_number, without_currency
 from exactmarkov.core.tables.edges import edge_table, role_of
 from exactmarkov.core.tables.layout import laid_out
 from exactmarkov.core.tables.margins import count_up
@@ -19,12 +19,16 @@ from exactmarkov.notation.matrix_text import split_aligned
 
 _SAMPLE = 4_000
 _MOST_TITLES = 50
+_DECIMAL_COMMA = re.compile(r"\d +0,\d|(?<!\S)0,\d+ +\d")
+_PARTING_COMMA = re.compile(r"(?<!\d),|,(?!\d)|[,.]\d+,|,\d+\.")
 
 
 def delimiter_of(text: str) -> str:
     """The character that parts the cells, or a space if they are aligned."""
     sample = _sample(text)
     candidates = [mark for mark in ",;\t|" if mark in sample]
+    if candidates == [","] and _DECIMAL_COMMA.search(sample) and not _PARTING_COMMA.search(sample):
+        return " "
     # Importing CleverCSV takes half as long as importing SymPy, so it is not asked when there is nothing to choose.
     if len(candidates) < 2 and all(mark in line for mark in candidates for line in sample.splitlines()):
         return candidates[0] if candidates else " "
@@ -143,8 +147,9 @@ def _edges(rows: list[list[str]], start: int, columns: list[int], reading: Readi
         sources, targets = list(map(labels.__getitem__, sources)), list(map(labels.__getitem__, targets))
     cells: list[Any] = [1] * len(lines)
     if rest:
-        entries = entries_of(dict.fromkeys(rest[0]), reading)
-        cells = [entries.get(cell, 0) for cell in rest[0]]
+        (written,) = without_currency(rest, rest[0], reading)
+        entries = entries_of(dict.fromkeys(written), reading)
+        cells = [entries.get(cell, 0) for cell in written]
     return edge_table(sources, targets, cells, reading, typed=True)
 
 

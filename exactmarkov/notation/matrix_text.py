@@ -1,6 +1,7 @@
 """A typed or pasted matrix, cut into the text of its entries."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
@@ -21,6 +22,7 @@ _ROW_OF_R = re.compile(r"^\[(\d+),\]|\[,(\d+)\]", re.MULTILINE)
 # As in MATLAB, "1 - p" is one entry and "1 -p" is two.
 _SPACE_INSIDE_AN_ENTRY = re.compile(r"(?<=[-+*/^]) | (?=[*/^%]|[-+] )")
 _UNSPLIT = re.compile(r'[-\d.,/%]+ -?[\d.].*|".*')
+_MOST_LINES_WITH_BLANKS = 500
 _FROM_CODE = [
     (r"\b(?:\w++\.)?(?:Rational|Fraction)\(([^(),]++),([^(),]++)\)", r"((\1)/(\2))"),
     (r"\b(?:np|numpy|sp|sympy|math)\.(?:(?:float|int)64)?(?=\w*+\()", ""),
@@ -120,6 +122,8 @@ def _split_bracketed(text: str) -> list[list[str]] | None:
             groups = inner
         else:
             groups = [line for line in re.split(r"[;\r\n]", re.sub(r"\.\.\. *\r?\n", " ", groups[0])) if line.strip()]
+    if any("..." in row for row in groups):
+        raise InputError('The matrix was printed with "..." for some entries. Give them all, as numpy.savetxt does.')
     rules = _FROM_MATHEMATICA if text[opening.end()] == "{" else _FROM_CODE
     rows = [_split_row(line.strip().removesuffix(",")) for line in groups]
     plain = {cell: _rewritten(cell, rules) for cell in set().union(*rows)}
@@ -174,12 +178,32 @@ def split_aligned(lines: Sequence[str]) -> list[list[str]]:
     middle = filled[len(filled) // 2 :][:20]
     if len({line.count("\t") for line in lines if line.strip()}) == 1 and any("\t" in line for line in filled):
         return [line.split("\t") for line in lines]
+    if len(lines) <= _MOST_LINES_WITH_BLANKS and (rows := _split_by_position(lines)):
+        return rows
     for split in _split_at_gaps, _split_at_spaces, _split_words:
         widths = sorted(len(split(line)) for line in middle)
         is_even = len(widths) > 0 and widths[len(widths) // 4] == widths[-1] > 1
         if is_even and not any(_UNSPLIT.fullmatch(cell) for line in filled[:20] + middle for cell in split(line)):
             return [split(line) if line.strip() else [] for line in lines]
     return [_split_at_spaces(line) if line.strip() else [] for line in lines]
+
+
+def _split_by_position(lines: Sequence[str]) -> list[list[str]] | None:
+    """Cells by the column they stand in, if all stand in clear columns and some are blank before a row's end."""
+    found = [list(re.finditer(r"\S+(?: \S+)*", line)) for line in lines]
+    filled = list(filter(None, found))
+    if len(set(map(len, filled[1:]))) < 2 or any("\t" in line for line in lines):
+        return None
+    starts, end = [], -1
+    for start, stop in sorted({cell.span() for cells in filled for cell in cells}):
+        if start > end:
+            starts.append(start)
+        end = max(end, stop)
+    placed = [{bisect_right(starts, cell.start()) - 1: cell[0] for cell in cells} for cells in found]
+    is_clear = len(starts) <= len(filled[0]) + 1 and list(map(len, placed)) == list(map(len, found))
+    if not is_clear or all(max(row) < len(row) for row in list(filter(None, placed))[1:]):
+        return None
+    return [[row.get(j, "") for j in range(len(starts))] if row else [] for row in placed]
 
 
 def _split_at_gaps(line: str) -> list[str]:

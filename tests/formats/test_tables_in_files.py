@@ -37,6 +37,8 @@ def shape(chain):
         "1/4,3/4\n1,\n",
         "0.25,0.75,\n1,0,\n",
         "  0.25   0.75\n  1      0\n",
+        "0,25 0,75\n1 0\n",
+        "  0,25   0,75\n  1,00   0,00\n",
         "1/4 3/4\n\n1 0\n\n",
         "1/4, 3/4; 1, 0",
         "1/4 3/4;\n1 0;\n",
@@ -74,6 +76,9 @@ def test_numbered_states(text):
         ",{b},{a}\n{a},3/4,1/4\n{b},,1\n",
         "from/to, {a} ,{b}\n {a},1/4,3/4\n{b}\xa0,1,0\n",
         "From \\ To;{b};{a}\n{a};0,75;0,25\n{b};0;1\n",
+        ",to {b},to {a},Total\nFrom {a},0.75,0.25,1\nFrom {b},0,1,1\n",
+        "     {b:6}{a}\n{a:5}3/4   1/4\n{b:5}      1\n",
+        "     {b}    {a}\n{a}  0,75  0,25\n{b}  0,00  1,00\n",
         "P,{b},{a}\n{a},0.75,0.25\n{b},0,1\n",
         "#,{b},{a}\n{a},0.75,0.25\n{b},0,1\n",
         "{a},{b}\n0.25,0.75\n1,0\n",
@@ -164,12 +169,25 @@ def test_entries_are_not_taken_for_labels(text, options, rows):
         (",A,B,N\nA,25,75,312\nB,100,0,77\n", {"ignore": "N"}),
         ("Count of id,Column Labels,,\nRow Labels,A,B,Grand Total\nA,1,3,4\nB,7,,7\nGrand Total,8,3,11\n", {}),
         ("from,to,count\nA,A,1\nA,B,1\nB,A,5\nA,B,2\nTotal,,9\n", {}),
+        (',A,B,Total\nA,$500.50,"$1,501.50","$2,002.00"\nB,$7.00,$ -,$7.00\n', {}),
+        (";A;B\nA;500,50 €;1.501,50 €\nB;7,00 €;\n", {}),
+        ("from,to,amount\nA,A,£1\nA,B,£3\nB,A,£5\n", {}),
         ("from,to\nA,A\nA,B\nB,A\nA,B\nA,B\n", {}),
         ("A,A,1\nA,B,3\nB,A,5\n", {"format": "edges"}),
     ],
 )
 def test_counts(text, options):
     assert shape(read(text, normalize="rows", **options)) == (["A", "B"], ROWS)
+
+
+def test_a_currency_marks_amounts_or_labels():
+    assert shape(read("$1,$3\n$3,$0\n", normalize="rows")) == ([0, 1], ROWS)
+    assert shape(read(",$1,$3\n$1,1,3\n$3,3,0\n", normalize="rows")) == (["$1", "$3"], ROWS)
+
+
+def test_a_generator_with_numbered_states_and_blanks():
+    text = ",1,2,3\n1,-2,2,\n2,,-3,3\n3,3,,-3\n"
+    assert shape(read(text, continuous=True)) == ([1, 2, 3], [[-2, 2, 0], [0, -3, 3], [3, 0, -3]])
 
 
 def test_a_formula_is_not_a_date():
@@ -239,6 +257,11 @@ ROWS_FREE = {"normalize": "rows"}
         (",A,B\nA,1,2\nB,1\n", ROWS_FREE, "Line 3 has 2 entries"),
         ("1,2,3\n4,5\n6,7,8\n", ROWS_FREE, "Line 2 has 2 entries"),
         ("1,2\n1,4,5\n2,7,8\n3,1,1\n", ROWS_FREE, "only a row|Line"),
+        ("1  2  3\n4  5\n6  7  8\n", ROWS_FREE, "Line 2 has 2 entries"),
+        (",6\n6,1\n", ROWS_FREE, "labels="),
+        ("10,20\n1,2\n2,0\n", ROWS_FREE, "labels="),
+        (",A,B\nA,$1,€2\nB,$1,$1\n", ROWS_FREE, "one currency"),
+        ("[[0.5 ... 0. ]\n ...\n [1.  ... 0. ]]", {}, "printed with"),
         (",A,A\nA,1,0\nA,0,1\n", {}, '"A" is listed twice'),
         (",A,B\nA,1,2\n,1,3\nB,1,1\n", ROWS_FREE, "Line 3 has no label"),
         (",A,B\nX,1,2\nY,1,3\n", ROWS_FREE, "only a row"),

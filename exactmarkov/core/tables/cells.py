@@ -27,6 +27,7 @@ _GROUPED = {
     ",": re.compile(r"-?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?"),
     ".": re.compile(r"-?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?"),
 }
+_AMOUNT = re.compile(r"([$€£¥₹₽]) ?\d[\d.,'’\s]*|\d[\d.,'’\s]*([$€£¥₹₽])")
 _ZEROS = frozenset(["", "0", "0.0", "-", "–", "—", "−"])
 
 
@@ -64,6 +65,23 @@ def roughly(cell: str) -> float:
         return float(top) / float(bottom or 1) / (100 if cell.endswith("%") else 1)
     except (ValueError, ZeroDivisionError):
         return math.nan
+
+
+def without_currency(rows: list[list[str]], entries: Iterable[str], reading: Reading) -> list[list[str]]:
+    """Rows without the sign of the currency that the entries are in. Elsewhere "$5" is only a label."""
+    cells = set(entries) if reading.normalize == "rows" else ()
+    signs = {found[1] or found[2] for found in map(_AMOUNT.fullmatch, cells) if found}
+    if not signs:
+        return rows
+    if len(signs) > 1:
+        raise InputError(f"The amounts are in {' and '.join(sorted(signs))}. Convert them to one currency.")
+    sign = signs.pop()
+
+    def bare(cell: str) -> str:
+        amount = cell.strip(sign).strip()
+        return amount if is_number(amount) or amount in _ZEROS else cell
+
+    return [list(map(bare, row)) for row in rows]
 
 
 def entries_of(cells: Iterable[str], reading: Reading) -> dict[str, Any]:

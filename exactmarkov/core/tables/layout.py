@@ -6,7 +6,7 @@ from itertools import chain, pairwise
 from typing import Any
 
 from exactmarkov.core.states import StateIndex, listed
-from exactmarkov.core.tables.cells import entries_of, has_word, is_number, names_in
+from exactmarkov.core.tables.cells import entries_of, has_word, is_number, names_in, roughly, without_currency
 from exactmarkov.core.tables.margins import NO_CORNER, count_up, keys_of, table_lines
 from exactmarkov.core.tables.matching import clean_label, matched
 from exactmarkov.core.tables.table import Reading, Table, check_square, positional
@@ -26,11 +26,15 @@ def laid_out(rows: list[list[str]], reading: Reading, *, typed_inline: bool = Fa
     A matrix that is ``typed_inline`` has no numeric labels on one side only: there a row too many is a mistake.
     """
     lines = table_lines(rows, reading)
-    grid = _with_labels_first([line.cells for line in lines])
+    grid = [line.cells for line in lines]
+    grid = _with_labels_first(without_currency(grid, (cell for row in grid[1:] for cell in row[1:]), reading))
     if reading.labels is None and not reading.has_free_sums and _has_bare_totals(grid) and not typed_inline:
         grid = [row[:-1] for row in grid[: len(grid[0]) - 1]]
     where = reading.labels or _where_labels_are(grid, reading, typed_inline)
     if where == "none":
+        edge = {1: grid[0], -1: [row[0] for row in grid]}.get(len(grid) - len(grid[0]), [])
+        if not (typed_inline or reading.labels) and len(set(edge)) == len(edge) > 1 and all(map(str.isdigit, edge)):
+            raise _ambiguous(grid)
         check_square(len(grid), len(grid[0]))
         return positional(_sparse(grid, _entries(grid, reading)), reading)
     has_top, has_side = where != "rows", where != "columns"
@@ -72,6 +76,8 @@ def _labelled(sources: list[str] | None, targets: list[str] | None, body: list[l
     assert sources is not None
     if targets is None:
         targets = _borrowed(sources, len(body[0]), "column", reading)
+    if (left := _after("from", sources)) and (entered := _after("to", targets)):
+        sources, targets = left, entered
     ignored = set(map(str, reading.ignore))
     if unknown := ignored.difference(sources, targets):
         raise InputError(f"ignore= names {listed(sorted(unknown))}, but the labels are {listed(targets)}.")
@@ -83,6 +89,12 @@ def _labelled(sources: list[str] | None, targets: list[str] | None, body: list[l
     sources, targets, body = _without(sources, targets, body, *totals_in(sources, targets, plain, reading))
     _refuse_remarks(sources, targets, body, reading)
     return matched(sources, targets, _sparse(body, entries), reading, typed=True)
+
+
+def _after(word: str, labels: list[str]) -> list[str] | None:
+    """The labels without a word that starts them all, as in "from A", "from B"."""
+    rests = [re.sub(rf"(?i)^{word}[ :_]+(?=.)", "", label) for label in labels]
+    return rests if all(rest != label or is_total(label) for rest, label in zip(rests, labels)) else None
 
 
 def _refuse_remarks(sources: list[str], targets: list[str], body: list[list[str]], reading: Reading) -> None:
@@ -219,6 +231,8 @@ def _numbers_are_labels(grid: list[list[str]], are_shared: bool, reading: Readin
         return False
     # Rates with an empty diagonal can look just like labels, but where empty cells are zeros no entry is written 0.
     is_clear = fit and "0" in top and any(not cell for i, row in enumerate(grid) for cell in row[:i] + row[i + 1 :])
+    # As a row of a generator that has its diagonal, each row would miss 0 by its label.
+    is_clear |= fit and bool(reading.continuous) and any(roughly(cell) < 0 for row in grid[1:] for cell in row)
     if reading.has_free_sums and fit == _has_gaps(grid) and not is_clear:
         raise _ambiguous(grid)
     return fit or not _has_gaps(grid)
