@@ -70,6 +70,7 @@ from .documents.playground.page import playground as playground
 from .documents.plots.curves import plot_convergence as plot_convergence
 from .documents.plots.curves import plot_running_share as plot_running_share
 from .documents.plots.letter_square import plot_letter_square as plot_letter_square
+from .documents.plots.spectrum import plot_eigenvalues as plot_eigenvalues
 from .documents.plots.state_diagram import plot_diagram as plot_diagram
 from .documents.report.sections import report as report
 from .errors import ExactMarkovError as ExactMarkovError

@@ -26,6 +26,7 @@ SUMMARIES = {
     "plot-diagram": "The state diagram as an image.",
     "plot-convergence": "A plot of the probability of a state against time, from each start.",
     "plot-running-share": "A plot of the share of its time that one walker has spent in each state.",
+    "plot-eigenvalues": "A plot of the eigenvalues in the complex plane, with the spectral gap.",
 }
 
 # The option for each parameter that a document's function may have.

@@ -14,7 +14,7 @@ OTHER_COMMANDS: dict[str, str] = {
     "birth-death": "any_size",
     "convert": "convert",
     **dict.fromkeys(["tikz", "dot", "report", "playground"], "documents"),
-    **dict.fromkeys(["plot-diagram", "plot-convergence", "plot-running-share"], "documents"),
+    **dict.fromkeys(["plot-diagram", "plot-convergence", "plot-running-share", "plot-eigenvalues"], "documents"),
     **dict.fromkeys(["text", "fit", "simulate"], "data"),
 }
 """Commands that are not analyses, each with its module in this package.

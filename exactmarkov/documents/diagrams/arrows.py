@@ -57,10 +57,15 @@ def arrow_labels(chain: Chain, where: Any, digits: int | None) -> dict[Link, sp.
         bits_for(digits)
 
     def label(entry: sp.Expr) -> sp.Expr:
-        if digits is None or entry.free_symbols or entry.is_Integer:
-            return abbreviations.applied(entry)
-        # A double prints with no trailing zeros, as 0.5 and not 0.500.
-        return sp.Float(mpmath.nstr(numerical(entry, digits), digits), max(digits, _DOUBLE_DIGITS))
+        return abbreviations.applied(entry) if digits is None or entry.free_symbols else decimal(entry, digits)
 
     labels = {entry: label(entry) for entry in set(entries.values())}
     return {key: labels[entry] for key, entry in entries.items()}
+
+
+def decimal(number: Any, digits: int) -> sp.Expr:
+    """A real number of SymPy or mpmath, rounded. Whole numbers and infinity stay as they are."""
+    if isinstance(number, sp.Basic):
+        return number if number.is_Integer or number.is_infinite else decimal(numerical(number, digits), digits)
+    # A double prints with no trailing zeros, as 0.5 and not 0.500.
+    return sp.Float(mpmath.nstr(number, digits), max(digits, _DOUBLE_DIGITS))

@@ -2,7 +2,7 @@
 
 import html
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from importlib.resources import files
 from string import Template
 from typing import Any
@@ -10,7 +10,9 @@ from typing import Any
 import sympy as sp
 
 from exactmarkov.algebra.numerics import numerical
+from exactmarkov.algebra.spectra import characteristic_factors
 from exactmarkov.analysis.long_run import long_run
+from exactmarkov.analysis.transient import transition
 from exactmarkov.core.chain import Chain, as_chain
 from exactmarkov.core.states import State
 from exactmarkov.documents.diagrams.arrows import THICKEST, THINNEST, transitions
@@ -22,6 +24,8 @@ from exactmarkov.notation.abbreviations import Abbreviations
 from exactmarkov.notation.escapes import visible
 
 _SCRIPTS = "numbers.js", "walkers.js", "pictures.js", "controls.js"
+_MOST_STATES_WITH_LAWS = 4
+_LONGEST_LAW = 30  # In operations.
 
 
 def playground(
@@ -60,6 +64,7 @@ def playground(
         "entries": [[i, j, formula(entry)["tree"]] for (i, j), entry in transitions(chain).items()],
         "averages": [[formula(share) for share in average] for average in averages],
         "averageOf": average_of,
+        "laws": _laws(chain, lambda expr: to_html(abbreviations.applied(expr)), abbreviations.definitions),
         "transient": chain.structure.transient,
         "diagram": _drawing(drawn),
     }
@@ -73,6 +78,20 @@ def _averages(chain: Chain) -> tuple[list[tuple[sp.Expr, ...]], list[int]]:
     numbers: dict[tuple[sp.Expr, ...], int] = {}
     average_of = [numbers.setdefault(tuple(long_run(chain, start)), len(numbers)) for start in chain.states]
     return list(numbers), average_of
+
+
+def _laws(chain: Chain, write: Callable[[sp.Expr], str], names: Iterable[sp.Symbol]) -> list[list[str]] | None:
+    """The formula for each transition probability at any time, if all are short and hold on the whole domain."""
+    time = "t" if chain.continuous else "n"
+    if len(chain.states) > _MOST_STATES_WITH_LAWS or time in map(str, (*chain.parameters, *names)):
+        return None
+    if any(factor.degree() > 2 for factor, _ in characteristic_factors(chain.generator.field, chain.generator.rows)):
+        return None
+    power = transition(chain, time)
+    entries = (entry for row in power for entry in row)
+    if power.provided is not sp.true or any(x.has(sp.KroneckerDelta) or x.count_ops() > _LONGEST_LAW for x in entries):
+        return None
+    return [list(map(write, row)) for row in power]
 
 
 def _drawing(drawn: Diagram) -> dict[str, Any]:

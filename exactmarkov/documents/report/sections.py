@@ -1,6 +1,6 @@
 """What a report says, section by section."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial, reduce
 from typing import Any
@@ -21,13 +21,17 @@ from exactmarkov.analysis.classification import (
 from exactmarkov.analysis.fundamental import fundamental_matrix, kemeny_constant, passage_times
 from exactmarkov.analysis.long_run import stationary, stationary_distributions
 from exactmarkov.analysis.passage import hitting_time, return_time
+from exactmarkov.analysis.reversibility import is_reversible
+from exactmarkov.core.arguments import read_reward
 from exactmarkov.core.chain import Chain, as_chain
 from exactmarkov.core.results import Matrix, Vector
-from exactmarkov.core.states import State
+from exactmarkov.core.states import State, named
+from exactmarkov.core.verdict import Verdict
 from exactmarkov.documents.diagrams.arrows import Widths, arrow_widths, transitions
 from exactmarkov.documents.diagrams.diagram import diagram
 from exactmarkov.documents.diagrams.tikz import picture
-from exactmarkov.documents.report.setting import PREAMBLE, Setter
+from exactmarkov.documents.report.over_time import OverTime
+from exactmarkov.documents.report.setting import PREAMBLE, Setter, in_prose
 from exactmarkov.documents.typesetting import document
 from exactmarkov.errors import LimitError, UndecidedError
 from exactmarkov.notation.escapes import text_latex
@@ -59,13 +63,20 @@ def report(
     chain = as_chain(chain)
     size = len(chain.states)
     limits.check_answer("drawn_states", size, f"A report on {size:,} states", "Use analyze for an overview.")
-    setter = Setter(chain, where, digits)
+    structure = chain.structure
+    recurrent = structure.classes[structure.closed[0]]
+    rewards = {recurrent[0]: sp.S.One} if reward is None else read_reward(chain, reward)
+    setter = Setter(chain, where, digits, rewards.values())
+    over_time = OverTime(chain, setter, rewards)
+    has_variance = reward is not None or (len(structure.closed) == 1 and len(recurrent) > 1)
     sections = {
         "The chain": [*_matrix(chain, setter), _diagram(chain, widths, positions, where, digits)],
         "Classes and verdicts": [_classes(chain), *_verdicts(chain, setter)],
         "Stationary distribution": _stationary(chain, setter),
-        "Passage times": _passage(chain, setter) if size > 1 and len(chain.structure.classes) == 1 else (),
-        "Absorption": _absorption(chain, setter) if chain.structure.transient else (),
+        "Convergence": over_time.convergence() if size > 1 else (),
+        "Variance": over_time.variance() if has_variance else (),
+        "Passage times": _passage(chain, setter) if size > 1 and len(structure.classes) == 1 else (),
+        "Absorption": _absorption(chain, setter) if structure.transient else (),
     }
     body = [rf"\begin{{center}}\LARGE {text_latex(title)}\end{{center}}"]
     for name, parts in sections.items():
@@ -102,15 +113,15 @@ def _diagram(chain: Chain, widths: Widths, positions: Any, where: Any, digits: i
     return "The state diagram is too large for a page."
 
 
-def _names(states: Any) -> str:
-    return ", ".join(map(text_latex, states))
+def _set(states: Iterable[State]) -> str:
+    return text_latex("{" + ", ".join(map(in_prose, states)) + "}")
 
 
 def _classes(chain: Chain) -> str:
     def described(found: CommunicatingClass) -> str:
         kind = "transient" if not found.closed else "absorbing" if len(found) == 1 else "closed"
         has_period = found.period and not chain.continuous and kind != "absorbing"
-        return rf"\{{{_names(found)}\}} is {kind}" + (f", with period {found.period}." if has_period else ".")
+        return f"{_set(found)} is {kind}" + (f", with period {found.period}." if has_period else ".")
 
     lines = list(map(described, classes(chain)))
     if len(lines) == 1:
@@ -127,6 +138,9 @@ def _verdicts(chain: Chain, setter: Setter) -> Iterator[str]:
     if any(found.closed and len(found) == 1 for found in classes(chain)):
         verdicts["Absorbing?"] = is_absorbing(chain)
     verdicts["One stationary distribution?"] = has_unique_stationary(chain)
+    if len(chain.structure.classes) == 1 and len(chain.states) > 1:
+        with suppress(UndecidedError, LimitError):
+            verdicts["Reversible?"] = _reversible(chain)
     said: list[str] = []
     for question, verdict in verdicts.items():
         reason = reduce(lambda text, earlier: text.replace(f" {earlier}", ""), said, verdict.reason)
@@ -134,8 +148,21 @@ def _verdicts(chain: Chain, setter: Setter) -> Iterator[str]:
         pieces: list[Any] = [{True: "Yes. ", False: "No. ", None: "It depends. "}[verdict.holds] + reason]
         with suppress(UndecidedError, LimitError):
             if verdict.condition not in (sp.true, sp.false):
-                pieces += [" Where entries may also be zero, it is yes exactly when ", verdict.condition, "."]
+                lead = " It" if verdict.holds is None else " Where entries may also be zero, it"
+                pieces += [f"{lead} holds exactly when ", verdict.condition, "."]
         yield rf"\textbf{{{question}}} {setter.prose(pieces)}"
+
+
+def _reversible(chain: Chain) -> Verdict:
+    """The verdict, with a reason that holds no formula in plain text."""
+    verdict = is_reversible(chain)
+    if verdict.holds:
+        reason = "Detailed balance holds: each cycle is as likely as its reverse."
+    else:
+        path = " → ".join(map(named, [*verdict.witness, verdict.witness[0]]))
+        measure = "the product of their rates" if chain.continuous else "probability"
+        reason = f"The cycle {path} and its reverse {'may ' * (verdict.holds is None)}differ in {measure}."
+    return Verdict(verdict.holds, reason, lambda: verdict.condition)
 
 
 def _stationary(chain: Chain, setter: Setter) -> Iterator[str]:
@@ -149,7 +176,7 @@ def _stationary(chain: Chain, setter: Setter) -> Iterator[str]:
     )
     for found, pi in zip(closed, stationary_distributions(chain)):
         if len(found) > 1:
-            yield setter.result(rf"On \{{{_names(found)}\}} it is", r"\pi", partial(_on, found.states, pi))
+            yield setter.result(f"On {_set(found)} it is", r"\pi", partial(_on, found.states, pi))
 
 
 def _on(states: Any, vector: Vector) -> Vector:
@@ -162,11 +189,15 @@ def _untitled(matrix: Matrix | Vector) -> Matrix | Vector:
 
 
 def _passage(chain: Chain, setter: Setter) -> Iterator[str]:
-    yield setter.result("The mean time to return to each state is", "", lambda: return_time(chain))
+    rule = r"1/(-q_{ii} \pi_i)" if chain.continuous else r"1/\pi_i"
+    words = f"The mean time to return to state $i$ is ${rule}$"
+    yield setter.if_short(f"{words}:", "", lambda: return_time(chain)) or f"{words}."
+    words, table = "The mean time $m_{ij}$ to pass from state $i$ to state $j$ is", ""
     if len(chain.states) <= _MOST_STATES_PAIRED:
-        words = "The mean time $m_{ij}$ to pass from state $i$ to state $j$ is"
-        yield setter.result(words, "M", lambda: passage_times(chain))
-    words = r"Kemeny's constant $\sum_j \pi_j m_{ij}$, the same from every start, is"
+        table = setter.if_short(words, "M", lambda: passage_times(chain), _MOST_STATES_PAIRED + 2)
+    words = f"From each state, the mean time to reach state {text_latex(in_prose(chain.states[0]))} is"
+    yield table or setter.result(words, "", lambda: hitting_time(chain, {chain.states[0]}))
+    words = r"Kemeny's constant, the mean time from any start to a state drawn from $\pi$, is"
     yield setter.result(words, "K", lambda: kemeny_constant(chain))
 
 

@@ -1,19 +1,21 @@
 """Results as the sentences and displays of a page: none runs over a margin, and none is too small to read."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from string import ascii_letters
 from typing import Any
 
 import sympy as sp
 
-from exactmarkov.algebra.numerics import numerical
-from exactmarkov.analysis.numerics import evaluate
+from exactmarkov.algebra.root_functions import RootFunction
 from exactmarkov.core.chain import Chain
-from exactmarkov.core.results import Matrix, Vector
-from exactmarkov.core.states import named
+from exactmarkov.core.states import State, named
+from exactmarkov.documents.diagrams.arrows import decimal
 from exactmarkov.errors import LimitError, UndecidedError, UndefinedError
 from exactmarkov.notation.abbreviations import definitions_of
-from exactmarkov.notation.display import Grid, latex, rounded
+from exactmarkov.notation.display import Grid, latex
 from exactmarkov.notation.escapes import text_latex
 from exactmarkov.notation.latex_layout import width_of
 from exactmarkov.notation.printer import to_latex
@@ -27,88 +29,111 @@ PREAMBLE = r"""\setlength\parindent{0pt}\setlength\parskip{1ex}\setlength\emerge
   \else\usebox\fitted\fi}"""
 
 # Sizes are in digits across and in lines down.
-_LINE, _WIDEST, _TALLEST, _INLINE = 76, 135, 48, 30
+_LINE, _WIDEST, _INLINE = 76, 135, 30
+_TALLEST_TABLE, _TALLEST_FORMULA, _SHORT = 48, 8, 4
 _DIGITS = 6
 _MOST_CELLS = 900
+_UNANSWERED = UndefinedError, UndecidedError, LimitError
+
+
+def in_prose(state: State) -> str:
+    """A state's name for a sentence. It is quoted unless it is a single word."""
+    return f"“{state}”" if isinstance(state, str) and not state.isalnum() else str(state)
 
 
 class Setter:
     """Sets results in the abbreviations of ``where``. With ``digits``, numbers are set as decimals."""
 
-    def __init__(self, chain: Chain, where: Any, digits: int | None) -> None:
-        self._chain, self._where, self._digits = chain, where, digits
+    def __init__(self, chain: Chain, where: Any, digits: int | None, others: Iterable[sp.Expr]) -> None:
+        """``others`` are the further formulas whose symbols the page uses."""
+        self._where, self.digits = where, digits
+        symbols = set(chain.parameters).union(*(other.free_symbols for other in others))
+        self._names = {} if where is None else definitions_of(where, symbols)
+        self._taken = {to_latex(symbol) for symbol in (*symbols, *self._names)}
+        self._quoted = {named(state): in_prose(state) for state in chain.states if isinstance(state, str)}
+
+    def free_letter(self, letters: str) -> str:
+        """The first of some letters that means nothing yet."""
+        return next(letter for letter in letters + ascii_letters if letter not in self._taken)
 
     def definitions(self) -> str:
         """What each name in ``where`` stands for."""
-        names = {} if self._where is None else definitions_of(self._where, self._chain.parameters)
-        return " and ".join(f"${to_latex(name)} = {to_latex(value)}$" for name, value in names.items())
+        return " and ".join(f"${to_latex(name)} = {to_latex(value)}$" for name, value in self._names.items())
+
+    def inline(self, value: sp.Basic) -> str:
+        """A formula on one line, for mathematics mode."""
+        return latex(value, self._where, width=None, abbreviate=False)
 
     def prose(self, pieces: Sequence[Any]) -> str:
         """Sentences, from plain text and formulas. A formula stays in the line if it is short."""
-        text = ""
+        text, names = "", "|".join(map(re.escape, sorted(self._quoted, key=len, reverse=True))) or "(?!)"
         for piece in pieces:
             if isinstance(piece, str):
-                for name in (named(state) for state in self._chain.states if isinstance(state, str)):
-                    piece = piece.replace(name, f"“{name[1:-1]}”")
+                piece = re.sub(names, lambda match: self._quoted[match[0]], piece)
                 text += text_latex(piece.removeprefix(".") if text.endswith("\\]\n") else piece)
             else:
                 source = latex(piece, self._where, width=_LINE, abbreviate=False)
                 text += f"${source}$" if width_of(source) < _LINE - 10 and "\\begin" not in source else _display(source)
         return text
 
-    def result(self, words: str, symbol: str, solve: Callable[[], Any], *, optional: bool = False) -> str:
-        """A paragraph: the words, and then ``symbol = value``. Without a value it says why, unless it is optional."""
+    def result(self, words: str, symbol: str, solve: Callable[[], Any]) -> str:
+        """A paragraph: the words, and then ``symbol = value``. Without a value it says why."""
         try:
             value = solve()
-        except (UndefinedError, UndecidedError, LimitError) as error:
+        except _UNANSWERED as error:
             # The message goes on to a remedy, which is for the one at the keyboard.
             reason = re.split(r"(?<=\.) (?=Use |Pass |Give )|: the limit is", str(error))[0].removesuffix(".")
-            return "" if optional else f"{words} not given here. {self.prose([reason])}."
-        source = next(filter(_fits, self._forms(symbol, value)), None)
-        if source is None:
-            return "" if optional else f"{words} too long for a page."
-        if isinstance(value, sp.Basic) and width_of(source) < _INLINE and not _is_tall(source):
-            return f"{words} ${source}$."
-        return words + _display(source)
+            return f"{words} not given here. {self.prose([reason])}."
+        lines = _TALLEST_FORMULA if isinstance(value, sp.Basic) else _TALLEST_TABLE
+        return self._paragraph(words, symbol, value, lines) or f"{words} too long to show here."
 
-    def _forms(self, symbol: str, value: Any) -> Iterator[str]:
-        """The ways to write a value, best first: exactly, and in decimals."""
-        if hasattr(value, "display") and isinstance(grid := value.display(), Grid):
-            if len(grid.rows) * grid.width > _MOST_CELLS:
-                return
-            entries = [entry for row in grid.cells() for entry in row]
-        else:
-            entries = [value]
-        is_number = isinstance(value, Vector | Matrix | sp.Expr) and not any(x.free_symbols for x in entries)
-        is_whole = is_number and all(x.is_Integer or x.is_infinite for x in entries)
-        if not (is_number and self._digits) or is_whole:
-            exact = self._equation(symbol, "=", value)
-            if is_number and not is_whole and isinstance(value, sp.Expr):
-                yield rf"{exact} \approx {latex(self._decimals(value))}"
-            elif not is_number or is_whole or exact.count("\\\\") <= len(value) + 2:
-                yield exact
-        if is_number:
-            yield self._equation(symbol, r"\approx", self._decimals(value))
+    def if_short(self, words: str, symbol: str, solve: Callable[[], Any], lines: int = _SHORT) -> str:
+        """The same paragraph, or nothing if there is no value or it would take more lines."""
+        try:
+            return self._paragraph(words, symbol, solve(), lines)
+        except _UNANSWERED:
+            return ""
 
-    def _decimals(self, value: Any) -> Any:
-        digits = self._digits or _DIGITS
-        return rounded(numerical(value, digits), digits) if isinstance(value, sp.Expr) else evaluate(value, digits)
+    def _paragraph(self, words: str, symbol: str, value: Any, lines: int) -> str:
+        symbol = "" if symbol.partition("^")[0] in self._taken else symbol
+        for sign, source in self._forms(value, _LINE - width_of(symbol)):
+            if len(source) < 200 * _WIDEST and source.count("\\\\") <= lines and width_of(source) <= _WIDEST:
+                if symbol and "{array}{r|l}" not in source:  # A list of entries is no matrix to equate it with.
+                    # Where it takes several lines, the symbol belongs to the first.
+                    source = re.sub(r"\A(\\begin\{aligned\}\n&)*", lambda m: f"{m[0]}{symbol} {sign} ", source)  # noqa: B023
+                elif sign != "=":
+                    words = f"{words[:-1]}, or about" if words.endswith(":") else f"{words} about"
+                if isinstance(value, sp.Basic) and width_of(source) < _INLINE and not _is_tall(source):
+                    return f"{words} ${source}$."
+                return words + _display(source)
+        return ""
 
-    def _equation(self, symbol: str, sign: str, value: Any) -> str:
-        source = latex(value, self._where, width=_LINE - width_of(symbol), abbreviate=True)
-        if not symbol or "{array}{r|l}" in source:  # A list of entries is no matrix to equate it with.
-            return source
-        # Where notes follow on further lines, the symbol belongs to the first.
-        opening = "\\begin{aligned}\n&" if source.startswith("\\begin{aligned}\n&") else ""
-        return f"{opening}{symbol} {sign} {source.removeprefix(opening)}"
+    def _forms(self, value: Any, width: float) -> Iterator[tuple[str, str]]:
+        """The ways to write a value, best first, each with its sign: exactly, and in decimals."""
+        write = partial(latex, where=self._where, width=width, abbreviate=not isinstance(value, Chain))
+        # A bare grid does not repeat the chain's domain.
+        shape = value if isinstance(value, sp.Basic) else value.display()
+        if isinstance(shape, Grid) and len(shape.rows) * shape.width > _MOST_CELLS:
+            return
+        entries = [entry for row in shape.cells() for entry in row] if isinstance(shape, Grid) else [value]
+        if any(x.free_symbols or x.is_Poly for x in entries) or all(x.is_Integer or x.is_infinite for x in entries):
+            yield "=", write(shape)
+            return
+        decimals = [decimal(entry, self.digits or _DIGITS) for entry in entries]
+        is_exact = all(x == y or (x.is_Rational and x == sp.Rational(str(y))) for x, y in zip(entries, decimals))
+        sign = "=" if is_exact else r"\approx"
+        if isinstance(shape, Grid):
+            if not self.digits and (exact := write(shape)).count("\\\\") <= len(shape.rows) + 2:
+                yield "=", exact
+            yield sign, write(replace(shape, cell=lambda i, j: decimals[i * shape.width + j]))
+            return
+        if not self.digits and not value.has(sp.CRootOf, RootFunction) and "\\begin" not in (exact := write(value)):
+            yield "=", f"{exact} {sign} {latex(decimals[0])}"
+        yield sign, latex(decimals[0])
 
 
 def _is_tall(source: str) -> bool:
     return "\\begin" in source or bool(re.search(r"\\frac\{(?!\d+\}\{\d+\})", source))
-
-
-def _fits(source: str) -> bool:
-    return len(source) < 200 * _WIDEST and source.count("\\\\") <= _TALLEST and width_of(source) <= _WIDEST
 
 
 def _display(source: str) -> str:
