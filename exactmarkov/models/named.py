@@ -157,16 +157,20 @@ def _is_function(value: Any) -> bool:
     return callable(value) and not isinstance(value, sp.Basic)
 
 
-def mmck(arrival: Any, service: Any, servers: int, capacity: Any) -> "Chain | BirthDeathChain":
+def mmck(arrival: Any, service: Any, servers: Any, capacity: Any) -> "Chain | BirthDeathChain":
     """The M/M/c/K queue: the number of customers present, up to ``capacity``, in continuous time.
 
-    They come at the rate ``arrival``, and each of the ``servers`` works at the rate ``service``.
+    They come at the rate ``arrival``, and each of the ``servers`` works at the rate ``service``. With
+    ``servers`` equal to a symbolic or infinite ``capacity`` nobody waits: Erlang's loss system, or M/M/∞.
 
     >>> mmck("lambda", "mu", 2, 3).to_dict()[3]
     {2: 2*mu, 3: -2*mu}
     """
-    servers, values = whole_number(servers, "servers", 1), Values(arrival, service)
+    values = Values(arrival, service)
     up, down = values.amount(arrival, "arrival"), values.amount(service, "service")
+    if is_open(capacity) and servers == capacity:
+        return _any_size(up, sp.Symbol("i") * down, capacity, values, continuous=True)
+    servers = whole_number(servers, "servers", 1)
     if is_open(capacity):
         check_size(servers)
         downs = {**{i: i * down for i in range(1, servers)}, "i": servers * down}

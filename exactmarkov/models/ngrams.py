@@ -16,6 +16,7 @@ from exactmarkov.models.letters import folded
 from exactmarkov.models.simulation import simulate
 
 _APOSTROPHES = "'’"
+_PAUSE = "."
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,10 @@ class Approximation:
     @cached_property
     def entropy_rate(self) -> sp.Expr:
         """The entropy of one letter or word given those before it, in bits."""
-        return entropy_rate(self.chain, base=2)
+        if self.n > 1:
+            return entropy_rate(self.chain)
+        # Independent draws have a dense matrix. A chain that pauses after each draw has half their rate, and is sparse.
+        return 2 * entropy_rate({_PAUSE: self.start, **{symbol: {_PAUSE: 1} for symbol in self.start}})
 
     def sample(self, length: int, seed: Any = None) -> str:
         """A random text of ``length`` letters or words."""

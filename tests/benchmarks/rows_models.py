@@ -140,6 +140,7 @@ def text_rows(seed):
 
     yield Row("text command, 50,000 words", lambda: command("text", text()), prepare=text)
     yield Row("shannon, letter trigrams", lambda: models.shannon(text(), 3).entropy_rate, prepare=text)
+    yield Row("shannon, single words", lambda: models.shannon(text(), 1, "words").entropy_rate, prepare=text)
     yield Row("shannon, word pairs", lambda: models.shannon(text(), 2, "words").sample(1000, seed), prepare=text)
 
 

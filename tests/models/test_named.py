@@ -96,10 +96,15 @@ def test_waiting_for_one_pattern():
         lambda size: models.moran(size, 1, ("1/10", "1/5")),
         lambda size: models.mmck(lam, mu, 3, size),
         lambda size: models.birth_death("1/3", "1/2", size),
+        lambda size: models.mmck(a, b, size, size),
     ],
 )
 def test_a_size_may_be_a_symbol(model):
     assert (model("N").subs(N=5).matrix - model(5).matrix).applyfunc(sp.cancel).is_zero_matrix
+
+
+def test_with_a_server_for_everyone_the_queue_is_poisson():
+    assert em.stationary(models.mmck(6, 2, "oo", "oo"))[4] == sp.exp(-3) * 3**4 / 24
 
 
 def test_substitution_models():
