@@ -40,6 +40,7 @@ _PAGE = 455 + 630j  # In points. A diagram may be shrunk to half its size.
 _MOST_ARROWS = 90
 _LONGEST_DENOMINATOR = 10**8
 _MOST_STATES_PAIRED = 16
+_MOST_PARAMETERS_IN_A_CONDITION = 4  # The boundary has exponentially many cases.
 
 
 def report(
@@ -147,7 +148,7 @@ def _verdicts(chain: Chain, setter: Setter) -> Iterator[str]:
         said.append(verdict.reason)
         pieces: list[Any] = [{True: "Yes. ", False: "No. ", None: "It depends. "}[verdict.holds] + reason]
         with suppress(UndecidedError, LimitError):
-            if verdict.condition not in (sp.true, sp.false):
+            if len(chain.parameters) <= _MOST_PARAMETERS_IN_A_CONDITION and verdict.condition not in (sp.true, sp.false):
                 lead = " It" if verdict.holds is None else " Where entries may also be zero, it"
                 pieces += [f"{lead} holds exactly when ", verdict.condition, "."]
         yield rf"\textbf{{{question}}} {setter.prose(pieces)}"
