@@ -81,5 +81,6 @@ def rows(seed):
         lambda c: em.plot_running_share(c, 10_000, seed=seed),
         lambda peer, c: peer.plot_sequence(c, 10_000, seed=seed),
     )
+    yield plot_row("plot_eigenvalues", (12, 2, seed), em.plot_eigenvalues, lambda peer, c: peer.plot_eigenvalues(c))
     text = "".join(random.Random(seed).choices(string.ascii_lowercase, k=1000))
     yield Row("plot_letter_square", lambda: rendered(em.plot_letter_square(text).figure), prepare=load_matplotlib)

@@ -5,7 +5,7 @@ import pytest
 
 import exactmarkov as em
 from exactmarkov.cli.main import main
-from tests.tex import require
+from tests.tex import Typeset, require
 
 TWO = "1-p, p; q, 1-q"
 
@@ -40,6 +40,13 @@ def test_pdf_goes_to_a_default_name_but_never_over_an_existing_file(run):
     assert (status, Path("report.pdf").read_text()) == (2, "mine") and "already exists" in error
 
 
+def test_a_report_is_compiled_with_its_options(run):
+    require("pdflatex")
+    assert run("report", TWO, "--states", "A,B", "--reward", "B", "--title", "Two coins", "--pdf") == (0, "", "")
+    text = Typeset(Path("report.pdf").read_bytes(), "").text
+    assert "Two coins" in text and "visits to state B" in text
+
+
 def test_without_tex_the_old_file_is_kept(run, monkeypatch):
     monkeypatch.setenv("PATH", "")
     Path("old.pdf").write_text("mine")
@@ -67,6 +74,7 @@ def test_a_plot_takes_its_format_from_the_name(run):
         (["tikz", TWO, "-o", "missing/a.tex"], "Could not write"),
         (["dot", TWO, "-o", "a.png"], "use plot-diagram"),
         (["plot-diagram", TWO, "-o", "a.txt"], "not the name of an image"),
+        (["plot-eigenvalues", TWO, "-o", "a.png"], "needs a value for p, q. Use --set"),
         (["plot-running-share", TWO, "-o", "a.png"], "needs a value for p, q. Use --set"),
         (["playground", TWO, "--preset", "Far:p=2,q=1/2", "-o", "a.html"], "outside the domain"),
     ],

@@ -146,3 +146,18 @@ def test_a_narrow_domain_still_gets_a_start(assume):
 def test_bad_presets_are_named(presets, message):
     with pytest.raises(em.InputError, match=message):
         em.playground(ONEGIN, presets=presets)
+
+
+def test_the_crowd_shows_the_formula_for_its_start(show):
+    page = show(ONEGIN, where={"pi": "p0/(1-p1+p0)", "delta": "p1-p0"})
+    page.click("#many")
+    law = page.locator("#table tbody td.math").first
+    assert "".join(law.text_content().split()) == "π+(1−π)δn"
+    page.select_option("#start", "C")
+    assert "".join(law.text_content().split()) == "π(1−δn)"
+
+
+def test_a_formula_that_fails_inside_the_domain_is_not_shown(show):
+    page = show("1-p, p, 0; 0, 1-q, q; 0, 0, 1")
+    page.click("#many")
+    assert page.locator("#table thead th").all_text_contents().count("Formula") == 1

@@ -130,3 +130,21 @@ def test_without_matplotlib_the_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     with pytest.raises(em.InputError, match=r"exactmarkov\[plot\]"):
         em.plot_diagram(ONEGIN)
+
+
+def test_eigenvalues_with_their_multiplicities_and_the_gap():
+    ax = em.plot_eigenvalues("0, 1/2, 1/2; 1/2, 0, 1/2; 1/2, 1/2, 0")
+    assert ax.lines[0].get_xydata().tolist() == [[1, 0], [-0.5, 0]]
+    assert [(text.get_text(), text.xy) for text in ax.texts] == [("×2", (-0.5, 0))]
+    assert np.hypot(*lines(ax, "--")[0].get_data()) == pytest.approx(0.5)
+    assert legend(ax) == ["eigenvalues", "spectral gap 0.5"]
+
+
+def test_eigenvalues_of_a_generator():
+    ax = em.plot_eigenvalues(em.ContinuousChain("0, 2, 0; 0, 0, 2; 2, 0, 0"))
+    assert ax.lines[0].get_xydata() == pytest.approx(np.array([[0, 0], [-3, 3**0.5], [-3, -(3**0.5)]]))
+    assert lines(ax, "--")[0].get_xdata()[0] == -3
+
+
+def test_the_gap_of_a_slow_chain_is_not_lost_to_rounding():
+    assert legend(em.plot_eigenvalues("1-10^-30, 10^-30; 10^-30, 1-10^-30"))[1] == "spectral gap 2e-30"

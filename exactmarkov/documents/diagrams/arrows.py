@@ -64,8 +64,9 @@ def arrow_labels(chain: Chain, where: Any, digits: int | None) -> dict[Link, sp.
 
 
 def decimal(number: Any, digits: int) -> sp.Expr:
-    """A real number of SymPy or mpmath, rounded. Whole numbers and infinity stay as they are."""
+    """A real number of SymPy or mpmath, rounded. Infinity and short whole numbers stay as they are."""
     if isinstance(number, sp.Basic):
-        return number if number.is_Integer or number.is_infinite else decimal(numerical(number, digits), digits)
+        is_kept = number.is_infinite or (number.is_Integer and abs(number) < 10 ** max(digits, _DOUBLE_DIGITS))
+        return number if is_kept else decimal(numerical(number, digits), digits)
     # A double prints with no trailing zeros, as 0.5 and not 0.500.
     return sp.Float(mpmath.nstr(number, digits), max(digits, _DOUBLE_DIGITS))

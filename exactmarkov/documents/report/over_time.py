@@ -1,9 +1,9 @@
 """What a report says about time: how the chain converges, and how a sum along its path varies."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
+from itertools import accumulate
 
 import sympy as sp
 
@@ -19,7 +19,7 @@ from exactmarkov.core.arguments import Values, labelled
 from exactmarkov.core.chain import Chain
 from exactmarkov.core.results import Origin, Vector
 from exactmarkov.documents.diagrams.arrows import decimal
-from exactmarkov.documents.report.setting import Setter, in_prose
+from exactmarkov.documents.report.setting import Setter, has_long_number, in_prose
 from exactmarkov.errors import LimitError, UndecidedError
 from exactmarkov.notation.escapes import text_latex
 from exactmarkov.notation.latex_layout import width_of
@@ -61,7 +61,8 @@ class OverTime:
     def convergence(self) -> Iterator[str]:
         """Eigenvalues, the rates of convergence, and the transition probabilities at any time."""
         chain, closed = self._chain, self._chain.structure.closed
-        is_exact = self._has_radicals and len(self._factors) <= _MOST_EIGENVALUES and not self._setter.digits
+        is_short = len(self._factors) <= _MOST_EIGENVALUES and not has_long_number(str(self._factors))
+        is_exact = self._has_radicals and is_short and not self._setter.digits
         yield self._exact_eigenvalues() if is_exact or chain.parameters else self._rounded_eigenvalues()
         if len(closed) > 1:
             yield "With several closed classes, the chain never forgets where it started."
@@ -102,14 +103,15 @@ class OverTime:
             if imaginary >= 0:
                 item = self._pair(real, imaginary, is_complex=True) if imaginary else self._setter.inline(real)
                 items.append(f"${item}${_times(count)}")
-        leading = "leading " * (len(items) > _MOST_EIGENVALUES)
-        return f"The {leading}eigenvalues of ${self._matrix}$, to {digits} digits, are {_listed(items[:_MOST_EIGENVALUES])}."
+        leading, listed = "leading " * (len(items) > _MOST_EIGENVALUES), _listed(items[:_MOST_EIGENVALUES])
+        return f"The {leading}eigenvalues of ${self._matrix}$, to {digits} digits, are {listed}."
 
     def _pair(self, centre: sp.Expr, spread: sp.Expr, *, is_complex: bool) -> str:
         half = self._setter.inline(spread)
         if half.startswith("-"):
             half = self._setter.inline(-spread)
-        if re.search("[+-]", re.sub(r"\{[^{}]*\}|\([^()]*\)", "", half)) and not spread.is_Pow:
+        depths = accumulate((character in "{(") - (character in "})") for character in half)
+        if any(character in "+-" and not depth for character, depth in zip(half, depths)):
             half = rf"\left({half}\right)"
         half = ("i" if spread == 1 else rf"{half}\,i") if is_complex else half
         return rf"{self._setter.inline(centre) if centre else ''} \pm {half}".strip()
@@ -127,10 +129,9 @@ class OverTime:
             with suppress(UndecidedError, LimitError):
                 digits = setter.digits or _DIGITS
                 time = mixing_time(chain, digits=digits)
-                if chain.continuous:
-                    when = f"a time of about ${setter.inline(decimal(time, digits))}$"
-                else:
-                    when = f"${setter.inline(time)}$ step{'s' * (time != 1)}"
+                shown = decimal(time, digits)
+                when = "about " * shown.is_Float + f"${setter.inline(shown)}$"
+                when = f"a time of {when}" if chain.continuous else f"{when} step{'s' * (time != 1)}"
                 yield rf"From every start, the chain is within $1/4$ of $\pi$ in total variation after {when}."
 
     def _power(self) -> str:
@@ -158,7 +159,7 @@ class OverTime:
         variance = rf"\operatorname{{Var}} {total}"
         sentences = [
             self._sum(),
-            setter.result(f"The average ${total}/{time}$ tends to", "", lambda: stationary_mean(chain, f)),
+            setter.result(f"The limit of the average ${total}/{time}$ is", "", lambda: stationary_mean(chain, f)),
             setter.result(
                 f"The asymptotic variance, the limit of $({variance})/{time}$, is",
                 r"\sigma^2",

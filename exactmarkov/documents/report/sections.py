@@ -69,14 +69,18 @@ def report(
     rewards = {recurrent[0]: sp.S.One} if reward is None else read_reward(chain, reward)
     setter = Setter(chain, where, digits, rewards.values())
     over_time = OverTime(chain, setter, rewards)
-    has_variance = reward is not None or (len(structure.closed) == 1 and len(recurrent) > 1)
+    long_run = list(_stationary(chain, setter))
+    # The variance and the passage times are formulas longer than π, and far slower to find.
+    is_in_reach = not chain.parameters or len(structure.closed) > 1 or "\\[" in long_run[0]
+    has_variance = is_in_reach and (reward is not None or (len(structure.closed) == 1 and len(recurrent) > 1))
+    has_passage = is_in_reach and size > 1 and len(structure.classes) == 1
     sections = {
         "The chain": [*_matrix(chain, setter), _diagram(chain, widths, positions, where, digits)],
         "Classes and verdicts": [_classes(chain), *_verdicts(chain, setter)],
-        "Stationary distribution": _stationary(chain, setter),
+        "Stationary distribution": long_run,
         "Convergence": over_time.convergence() if size > 1 else (),
         "Variance": over_time.variance() if has_variance else (),
-        "Passage times": _passage(chain, setter) if size > 1 and len(structure.classes) == 1 else (),
+        "Passage times": _passage(chain, setter) if has_passage else (),
         "Absorption": _absorption(chain, setter) if structure.transient else (),
     }
     body = [rf"\begin{{center}}\LARGE {text_latex(title)}\end{{center}}"]
@@ -148,7 +152,10 @@ def _verdicts(chain: Chain, setter: Setter) -> Iterator[str]:
         said.append(verdict.reason)
         pieces: list[Any] = [{True: "Yes. ", False: "No. ", None: "It depends. "}[verdict.holds] + reason]
         with suppress(UndecidedError, LimitError):
-            if len(chain.parameters) <= _MOST_PARAMETERS_IN_A_CONDITION and verdict.condition not in (sp.true, sp.false):
+            if len(chain.parameters) <= _MOST_PARAMETERS_IN_A_CONDITION and verdict.condition not in (
+                sp.true,
+                sp.false,
+            ):
                 lead = " It" if verdict.holds is None else " Where entries may also be zero, it"
                 pieces += [f"{lead} holds exactly when ", verdict.condition, "."]
         yield rf"\textbf{{{question}}} {setter.prose(pieces)}"

@@ -16,8 +16,8 @@ from exactmarkov.documents.diagrams.arrows import decimal
 from exactmarkov.errors import LimitError, UndecidedError, UndefinedError
 from exactmarkov.notation.abbreviations import definitions_of
 from exactmarkov.notation.display import Grid, latex
-from exactmarkov.notation.escapes import text_latex
-from exactmarkov.notation.latex_layout import width_of
+from exactmarkov.notation.escapes import text_latex, visible
+from exactmarkov.notation.latex_layout import stacked, width_of
 from exactmarkov.notation.printer import to_latex
 
 PREAMBLE = r"""\setlength\parindent{0pt}\setlength\parskip{1ex}\setlength\emergencystretch{3em}
@@ -32,6 +32,7 @@ PREAMBLE = r"""\setlength\parindent{0pt}\setlength\parskip{1ex}\setlength\emerge
 _LINE, _WIDEST, _INLINE = 76, 135, 30
 _TALLEST_TABLE, _TALLEST_FORMULA, _SHORT = 48, 8, 4
 _DIGITS = 6
+_PER_ROW = 6
 _MOST_CELLS = 900
 _UNANSWERED = UndefinedError, UndecidedError, LimitError
 
@@ -98,7 +99,8 @@ class Setter:
         symbol = "" if symbol.partition("^")[0] in self._taken else symbol
         for sign, source in self._forms(value, _LINE - width_of(symbol)):
             if len(source) < 200 * _WIDEST and source.count("\\\\") <= lines and width_of(source) <= _WIDEST:
-                if symbol and "{array}{r|l}" not in source:  # A list of entries is no matrix to equate it with.
+                # A list of entries, or a row in pieces, is no matrix to equate a symbol with.
+                if symbol and "{array}{r|l}" not in source and source.count("\\hline") < 2:
                     # Where it takes several lines, the symbol belongs to the first.
                     source = re.sub(r"\A(\\begin\{aligned\}\n&)*", lambda m: f"{m[0]}{symbol} {sign} ", source)  # noqa: B023
                 elif sign != "=":
@@ -116,20 +118,41 @@ class Setter:
         if isinstance(shape, Grid) and len(shape.rows) * shape.width > _MOST_CELLS:
             return
         entries = [entry for row in shape.cells() for entry in row] if isinstance(shape, Grid) else [value]
-        if any(x.free_symbols or x.is_Poly for x in entries) or all(x.is_Integer or x.is_infinite for x in entries):
+        if any(x.free_symbols or x.is_Poly for x in entries):
             yield "=", write(shape)
             return
         decimals = [decimal(entry, self.digits or _DIGITS) for entry in entries]
         is_exact = all(x == y or (x.is_Rational and x == sp.Rational(str(y))) for x, y in zip(entries, decimals))
-        sign = "=" if is_exact else r"\approx"
-        if isinstance(shape, Grid):
-            if not self.digits and (exact := write(shape)).count("\\\\") <= len(shape.rows) + 2:
-                yield "=", exact
-            yield sign, write(replace(shape, cell=lambda i, j: decimals[i * shape.width + j]))
+        sign, is_whole = "=" if is_exact else r"\approx", not any(x.is_Float for x in decimals)
+        is_unreadable = self.digits or any(entry.has(sp.CRootOf, RootFunction) for entry in entries)
+        exact = "" if is_unreadable or has_long_number(source := write(shape)) else source
+        if not isinstance(shape, Grid):
+            if exact and not is_whole and "\\begin" not in exact:
+                yield "=", f"{exact} {sign} {latex(decimals[0])}"
+            yield sign, latex(decimals[0])
             return
-        if not self.digits and not value.has(sp.CRootOf, RootFunction) and "\\begin" not in (exact := write(value)):
-            yield "=", f"{exact} {sign} {latex(decimals[0])}"
-        yield sign, latex(decimals[0])
+        if exact and exact.count("\\\\") <= len(shape.rows) + 2:
+            yield "=", exact
+        if shape.columns is None and len(entries) > _PER_ROW:
+            yield sign, stacked(list(map(write, _in_rows(shape.rows, decimals))), gap="2ex")
+        else:
+            yield sign, write(replace(shape, cell=lambda i, j: decimals[i * shape.width + j]))
+
+
+def _in_rows(states: Sequence[State], values: Sequence[sp.Expr]) -> Iterator[Grid]:
+    """A long vector in pieces that each fit on a line."""
+
+    def piece(start: int) -> Grid:
+        return Grid(
+            [visible(state) for state in states[start : start + _PER_ROW]], None, lambda i, _: values[start + i]
+        )
+
+    return map(piece, range(0, len(values), _PER_ROW))
+
+
+def has_long_number(text: str) -> bool:
+    """Whether a number in it has more digits than anyone would read."""
+    return bool(re.search(r"\d{41}", text))
 
 
 def _is_tall(source: str) -> bool:
