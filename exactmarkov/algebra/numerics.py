@@ -7,12 +7,11 @@ from typing import Any
 
 import mpmath
 import sympy as sp
-from flint import acb, arb, ctx, fmpq, fmpq_poly
+from flint import acb, arb, ctx
 from mpmath.libmp import from_man_exp
 
 from exactmarkov import limits
 from exactmarkov.algebra.balls import ball, precisions
-from exactmarkov.algebra.expressions import rational
 from exactmarkov.algebra.fields import lowest_terms
 from exactmarkov.algebra.regions import compared
 from exactmarkov.errors import InputError, LimitError, UndecidedError, UndefinedError
@@ -119,9 +118,12 @@ def exactly(expr: sp.Expr, values: Mapping[sp.Symbol, sp.Expr]) -> sp.Expr:
     if not expr.args or isinstance(expr, sp.CRootOf):
         return values.get(expr, expr)
     if isinstance(expr, sp.RootSum):
+        from exactmarkov.algebra.roots import SumOverRoots  # Few formulas need it.
+
         variable = expr.fun.variables[0]
         coefficients = [exactly(c, values) for c in expr.poly.all_coeffs()]
-        return _root_sum(sp.PurePoly(coefficients, variable), variable, exactly(expr.fun.expr, values))
+        function = sp.Lambda(variable, exactly(expr.fun.expr, values))
+        return SumOverRoots(sp.Poly(coefficients, variable), function, variable)
     if isinstance(expr, sp.Sum | sp.Product):
         return _written_out(expr, values)
     arguments = [exactly(argument, values) for argument in expr.args]
@@ -139,16 +141,3 @@ def _written_out(expr: sp.Expr, values: Mapping[sp.Symbol, sp.Expr]) -> sp.Expr:
     points = [{**values, index: sp.Integer(k)} for k in range(min(first, last + 1), max(first, last + 1))]
     terms, sign = [exactly(_decided(term, point), point) for point in points], 1 if first <= last else -1
     return sign * sp.Add(*terms) if isinstance(expr, sp.Sum) else sp.Mul(*terms) ** sign
-
-
-def _root_sum(polynomial: sp.PurePoly, variable: sp.Symbol, body: sp.Expr) -> sp.Expr:
-    parts = [part.as_poly(variable) for part in body.as_numer_denom()]
-    if not all(part is not None and (part.domain.is_ZZ or part.domain.is_QQ) for part in (polynomial, *parts)):
-        return sp.RootSum(polynomial, sp.Lambda(variable, body))
-    modulus, top, bottom = (fmpq_poly([fmpq(c.p, c.q) for c in p.all_coeffs()[::-1]]) for p in (polynomial, *parts))
-    common, inverse, _ = bottom.xgcd(modulus)
-    if common.degree() > 0:
-        raise ZeroDivisionError
-    # Σ g(λ) is the residue at infinity of g f'/f.
-    trace = (top % modulus * inverse * modulus.derivative()) % modulus
-    return rational(trace[modulus.degree() - 1] / modulus.leading_coefficient())

@@ -67,7 +67,7 @@ def run(name: str, arguments: Sequence[str]) -> int:
 
 def _parser(name: str) -> ArgumentParser:
     parser = ArgumentParser(prog=f"exactmarkov {name}", description=SUMMARIES[name], allow_abbrev=False)
-    served = [function.replace("_", "-") for function in any_size.__all__]
+    served = [function.replace("_", "-") for function in dir(any_size)]
     parser.add_argument("analysis", metavar="ANALYSIS", choices=served, help=", ".join(served))
     group = parser.add_argument_group("the chain")
     for move in "up", "down":
@@ -110,4 +110,6 @@ def _argument(name: str, text: str, chain: BirthDeathChain) -> sp.Basic:
     members = split_list(text.removeprefix("{").removesuffix("}"))
     if name == "reward":
         return read_reward(chain, set(members) if text.startswith("{") else _rule(text, "--reward"))
-    return read_states(chain, members, f"{name} state") if name in ("target", "avoid") else read_state(chain, text, name)
+    return (
+        read_states(chain, members, f"{name} state") if name in ("target", "avoid") else read_state(chain, text, name)
+    )

@@ -1,8 +1,9 @@
 """Running a derivation for every case, and joining the outcomes into one ``Piecewise`` or one condition."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from itertools import product
 from typing import Any, Generic, TypeAlias, TypeVar
 
 import sympy as sp
@@ -11,6 +12,7 @@ from sympy.logic.boolalg import Boolean
 from exactmarkov import limits
 from exactmarkov.algebra.fields import factored
 from exactmarkov.algebra.summation.cases import OPAQUE, Case, Fact, Split
+from exactmarkov.algebra.summation.nested import with_nested_sums
 from exactmarkov.algebra.summation.terms import is_identity, is_singular, singularities
 from exactmarkov.algebra.summation.writing import tidy
 from exactmarkov.errors import UndecidedError, UndefinedError
@@ -75,14 +77,27 @@ def by_cases(derive: Callable[[Case], sp.Expr], case: Case) -> tuple[sp.Expr, Bo
     complete = not any(isinstance(branch.value, UndefinedError) for branch in found)
     # Exceptional values come first, so that the general formula needs no "≠".
     values = sorted(groups, key=lambda v: (-min(sum(f.comparison == "==" for f in c) for c in groups[v]), v is sp.oo))
-    pieces, covered = [], []
+    pieces = []
+    covered: list[Clause] = []
     for value in values:
         last = complete and value == values[-1]
-        pieces.append((value, sp.true if last else shortest(groups[value], case, covered)))
+        allowed = [*covered, *_also_right(value, found)]
+        pieces.append((with_nested_sums(value), sp.true if last else shortest(groups[value], case, allowed)))
         covered += groups[value]
     if pieces[0][1] is sp.true:
         return pieces[0][0], sp.true
     return sp.Piecewise(*pieces, evaluate=False), sp.true if complete else shortest(covered, case)
+
+
+def _also_right(number: sp.Expr, found: Sequence[Branch[Any]]) -> Iterator[Clause]:
+    """Where the formulas of other branches give this number too, as i/(μ - λ) gives 0 at i = 0."""
+    if not (number.is_Rational and len(found) > 1):
+        return
+    formulas = [branch for branch in found if isinstance(branch.value, sp.Expr)]
+    points = dict.fromkeys(item for branch in formulas if branch.value == number for item in branch.case.values.items())
+    for (symbol, value), other in product(points, formulas):
+        if not other.value.has(*OPAQUE) and other.value.xreplace({symbol: value}) == number:
+            yield (*other.facts, Fact(symbol - value, "=="))
 
 
 def _finite(value: sp.Expr, case: Case) -> sp.Expr:
@@ -146,7 +161,7 @@ def shortest(clauses: Sequence[Clause], case: Case, allowed: Sequence[Clause] = 
     def fits(clause: Sequence[Fact]) -> bool:
         return case.excludes(outside, *map(case.encoded, clause))
 
-    short = []
+    short: list[Clause] = []
     for clause in sorted(clauses, key=lambda clause: sum(fact.comparison == "==" for fact in clause)):
         if short and case.excludes(_none_of(short, case), *map(case.encoded, clause)):
             continue

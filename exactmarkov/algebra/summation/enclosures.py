@@ -70,7 +70,9 @@ class Enclosure:
         term, index, first, last = outermost_range(node, {**self._values, **indices})
         outer = {symbol: indices[symbol] for symbol in self._shape(term)[2] if symbol in indices and symbol != index}
         if last is not sp.oo:
-            return self._range(node.func, term, index, int(first), int(last) + 1, outer)
+            return self._range(
+                sp.Sum if isinstance(node, sp.Sum) else sp.Product, term, index, int(first), int(last) + 1, outer
+            )
         if isinstance(node, sp.Product):
             raise UndecidedError("An infinite product is not computed. Give its upper limit a value.")
         return self._series(term, index, int(first), outer)

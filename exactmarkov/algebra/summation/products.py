@@ -43,7 +43,8 @@ def unevaluated(kind: Any, term: sp.Expr, index: sp.Symbol, start: sp.Expr, stop
 def _partial_product(factor: sp.Expr, index: sp.Symbol, start: sp.Expr, inside: Case) -> tuple[sp.Expr, sp.Expr]:
     """The closed part of the product from ``start`` up to ``index``, and the factor that is left."""
     constant, factors = Form(factor, inside).factors()
-    closed, rest, raised = [], {}, {}
+    closed, rest = [], {}
+    raised: dict[sp.Expr, sp.Expr] = {}
     for part, power in factors:
         base, exponent = part.as_base_exp()
         if not part.has(index):

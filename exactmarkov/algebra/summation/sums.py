@@ -93,7 +93,8 @@ class _Sum:
             self.stop is sp.oo and not converges(fraction * kernel, k, self.inside)
         ):
             return None
-        reduction = _reduced(polynomial, *ratio.as_numer_denom(), k)
+        above, below = ratio.as_numer_denom()
+        reduction = _reduced(polynomial, above, below, k)
         rest: sp.Expr | None = sp.S.Zero
         if reduction.remainder != 0:
             if denominator.has(k) and (by_poles := self._by_poles(fraction, kernel)) is not None:

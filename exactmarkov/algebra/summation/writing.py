@@ -43,7 +43,7 @@ class _Term:
 
     @property
     def clutter(self) -> int:
-        return len(self.powers) + (abs(self.constant.p) != 1) + (self.constant.q != 1)
+        return len(self.powers) + int(abs(self.constant.p) != 1) + int(self.constant.q != 1)
 
 
 def tidy(expr: sp.Expr, case: Case) -> sp.Expr:

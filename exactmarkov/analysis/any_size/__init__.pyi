@@ -14,4 +14,5 @@ from .verdicts import is_ergodic as is_ergodic
 from .verdicts import is_irreducible as is_irreducible
 from .verdicts import is_positive_recurrent as is_positive_recurrent
 from .verdicts import is_recurrent as is_recurrent
+from .verdicts import is_reversible as is_reversible
 from .verdicts import period as period

@@ -80,7 +80,7 @@ def limiting(chain: BirthDeathChain, start: Any = None) -> Vector:
     return _from_start(limiting, finite.limiting, chain, start)
 
 
-def _from_start(analysis: Any, listed: Any, chain: BirthDeathChain, start: Any) -> Any:
+def _from_start(analysis: Any, listed: Callable[..., Vector], chain: BirthDeathChain, start: Any) -> Vector:
     if chain.top.is_Integer and isinstance(start, Mapping | list | tuple):
         return listed(chain.as_finite_chain(), start)
     starts = [] if start is None else [read_state(chain, start, "start state")]

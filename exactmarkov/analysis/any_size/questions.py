@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov import limits
+from exactmarkov.algebra.numerics import numerical
+from exactmarkov.algebra.regions import Region
 from exactmarkov.algebra.summation.branches import by_cases
 from exactmarkov.algebra.summation.cases import Case, Fact
 from exactmarkov.algebra.summation.stretches import Stretched
@@ -111,7 +113,7 @@ class FormulaVector(Vector):
         listed: Callable[[Any], Vector] | None,
         title: str = "",
     ) -> None:
-        """``formula`` gives the value at a state, with its condition. ``listed`` solves the ordinary chain, if it can."""
+        """``formula`` gives the value at a state, with its condition. ``listed`` solves the ordinary chain."""
         self.origin, self.title, self.digits = origin, title, None
         self._chain: BirthDeathChain = origin.chain  # type: ignore[assignment]
         self._formula, self._listed = formula, listed if self._chain.top.is_Integer else None
@@ -162,16 +164,25 @@ class FormulaVector(Vector):
     def __reduce__(self) -> tuple[Any, ...]:
         return self.origin.again, ({},)
 
-    def mapped(self, convert: Callable[[Any], Any], digits: int) -> Vector:
+    @cached_property
+    def conditions(self) -> Boolean:
+        """The condition on the parameters under which the formula holds, with nothing said twice."""
+        parts = [part for whole in (self._chain.domain, self.provided) for part in sp.And.make_args(whole)]
+        kept = [part for part in parts if isinstance(part, sp.Eq) or part.has(self._chain.state)]
+        return sp.And(Region().where(*(part for part in parts if part not in kept)).description, *kept)
+
+    def evaluated(self, digits: int, values: Mapping[sp.Symbol, sp.Expr]) -> Vector:
         """The same vector, whose values are numbers of that many digits."""
         if self._listed:
-            return self._table.mapped(convert, digits)
+            return self._table.evaluated(digits, values)
         numeric = object.__new__(FormulaVector)
-        vars(numeric).update(vars(self), _convert=convert)
+        vars(numeric).update(vars(self), _convert=partial(numerical, digits=digits, values=values))
         return numeric
 
     def display(self) -> Grid:
         """The formula, beside the symbol for the state; or the table."""
         if self._listed:
             return self._table.display()
-        return Grid([self.state], None, lambda *_: self._at(self.state)[0], self.title)
+        # The condition is stated once, below the formula.
+        shown = self._at(self.state)[0].xreplace(dict.fromkeys(sp.And.make_args(self.provided), sp.true))
+        return Grid([self.state], None, lambda *_: shown, self.title, self.provided)

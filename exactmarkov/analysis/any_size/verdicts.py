@@ -10,7 +10,7 @@ from sympy.logic.boolalg import Boolean
 from exactmarkov.algebra.fields import factored
 from exactmarkov.algebra.summation.branches import Branch, Clause, branches, shortest
 from exactmarkov.algebra.summation.cases import Case, Fact
-from exactmarkov.analysis import classification, recurrence
+from exactmarkov.analysis import classification, recurrence, reversibility
 from exactmarkov.analysis.any_size import structure
 from exactmarkov.analysis.any_size.line import Line
 from exactmarkov.analysis.any_size.questions import derived, read_state
@@ -57,6 +57,13 @@ def has_unique_stationary(chain: BirthDeathChain) -> Verdict:
 def is_absorbing(chain: BirthDeathChain) -> Verdict:
     """Whether every state leads to an absorbing state."""
     return _verdict(chain, _absorption, classification.is_absorbing)
+
+
+def is_reversible(chain: BirthDeathChain) -> Verdict:
+    """Whether every stationary distribution satisfies detailed balance. By Kolmogorov's criterion it always does."""
+    if chain.top.is_Integer:
+        return reversibility.is_reversible(chain.as_finite_chain())
+    return Verdict(True, "On a line every cycle crosses each edge equally often both ways, so detailed balance holds.")
 
 
 def period(chain: BirthDeathChain, state: Any = None) -> int:

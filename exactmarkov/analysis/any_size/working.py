@@ -11,6 +11,7 @@ from exactmarkov.algebra.numerics import numerical
 from exactmarkov.algebra.regions import Region, holds_at
 from exactmarkov.algebra.summation.branches import branches
 from exactmarkov.algebra.summation.cases import Case
+from exactmarkov.algebra.summation.nested import with_plain_sums
 from exactmarkov.algebra.summation.stretches import Stretched
 from exactmarkov.algebra.summation.terms import is_identity
 from exactmarkov.analysis.any_size.equilibrium import only_class
@@ -65,7 +66,7 @@ class Comparison:
 
 def compare(chain: BirthDeathChain, answer: sp.Expr, formula: sp.Expr, *states: Any) -> Comparison:
     """Compare an answer with a derived formula, wherever that is defined and ``states`` are states."""
-    formulas = [Stretched(chain.assumptions.applied(expr), sp.Dummy()) for expr in (answer, formula)]
+    formulas = [Stretched(chain.assumptions.applied(with_plain_sums(x)), sp.Dummy()) for x in (answer, formula)]
 
     def agree(case: Case) -> bool:
         if (right := formulas[1].at(sp.S.Zero, case)) is sp.nan:

@@ -1,4 +1,4 @@
-"""Every formula, with N = 1…12 put in by SymPy, equals what the solver of finite chains gives."""
+"""Every formula, with N = 1…12 put in, equals what the solver of finite chains gives."""
 
 import random
 
@@ -31,8 +31,31 @@ MODELS = {
 }
 
 
+def written_out(expr, values):
+    """Substitution term by term, with none of the library's code. It is much faster than SymPy's subs and doit."""
+    known = {}
+
+    def value(expr, values):
+        if not expr.args:
+            return values.get(expr, expr)
+        if isinstance(expr, sp.Piecewise):
+            return value(next(branch for branch, condition in expr.args if value(condition, values)), values)
+        if not isinstance(expr, sp.Sum | sp.Product):
+            return expr.func(*(value(part, values) for part in expr.args))
+        *inner, (index, first, last) = expr.limits
+        first, last = value(first, values), value(last, values)
+        assert first <= last + 1
+        term = expr.func(expr.function, *inner) if inner else expr.function
+        if (key := (expr, *(values[symbol] for symbol in expr.free_symbols))) not in known:
+            terms = [value(term, {**values, index: sp.Integer(k)}) for k in range(first, last + 1)]
+            known[key] = sp.Add(*terms) if isinstance(expr, sp.Sum) else sp.Mul(*terms)
+        return known[key]
+
+    return value(expr, values)
+
+
 def number(formula, **values):
-    return formula.subs({sp.Symbol(name): sp.Rational(value) for name, value in values.items()}).doit()
+    return written_out(formula, {sp.Symbol(name): sp.Rational(value) for name, value in values.items()})
 
 
 def assert_agrees(chain, analysis, arguments, points=({},), sizes=SIZES):
@@ -44,11 +67,10 @@ def assert_agrees(chain, analysis, arguments, points=({},), sizes=SIZES):
             analysis(chain.subs(N=6), *arguments(6))
         return
     for point in points:
-        general = formula.subs({sp.Symbol(name): sp.Rational(value) for name, value in point.items()})
         for size in sizes:
             states = range(size + 1) if size <= 4 else (0, 1, size // 2, size - 1, size)
             expected = analysis(chain.subs(N=size, **point), *arguments(size))
-            assert [number(general, N=size, i=k) for k in states] == [expected[k] for k in states], (point, size)
+            assert [number(formula, N=size, i=k, **point) for k in states] == [expected[k] for k in states], size
 
 
 QUESTIONS = {
@@ -85,7 +107,15 @@ def test_stationary_means(name):
 
 
 def random_rate(rng, vanishing):
-    shapes = [1, i + rng.randint(1, 3), N - i + rng.randint(1, 2), 2 * i + 1, i**2 + 1, rng.randint(2, 3) ** i, vanishing]
+    shapes = [
+        1,
+        i + rng.randint(1, 3),
+        N - i + rng.randint(1, 2),
+        2 * i + 1,
+        i**2 + 1,
+        rng.randint(2, 3) ** i,
+        vanishing,
+    ]
     shapes += [1 / (i + rng.randint(1, 3)), sp.Min(i + 1, rng.randint(2, 4)), N + i]
     return sp.Rational(rng.randint(1, 4), rng.randint(1, 3)) * rng.choice(shapes) * rng.choice([1, 1, *shapes])
 
@@ -123,7 +153,13 @@ def test_any_number_of_servers_and_places():
 
 @pytest.mark.parametrize(
     ("up", "down", "absorbing"),
-    [("max(3-i, 0)", "1", []), ("1", "max(i-2, 0)", []), ("(i-2)^2", "2", []), ("1", "2", [2]), ("1", "(i-2)^2", ["N"])],
+    [
+        ("max(3-i, 0)", "1", []),
+        ("1", "max(i-2, 0)", []),
+        ("(i-2)^2", "2", []),
+        ("1", "2", [2]),
+        ("1", "(i-2)^2", ["N"]),
+    ],
 )
 def test_walls_inside_the_range(up, down, absorbing):
     chain = BirthDeathChain(up, down, "N", absorbing=absorbing, continuous=True)
@@ -140,3 +176,11 @@ def test_reward_until_absorption():
         for size in FEW_SIZES:
             expected = em.expected_reward(chain.subs(N=size, p=p), list(range(size + 1)), [0, size])
             assert [number(formula, N=size, p=p, i=k) for k in range(size + 1)] == list(expected)
+
+
+def test_sympy_writes_out_nested_sums():
+    chain, _ = model("ehrenfest")
+    formula = em.hitting_time(chain, [0, "N"], "i")
+    for size in 2, 5:
+        values = [formula.subs({N: size, i: k}).doit() for k in range(size + 1)]
+        assert values == list(em.hitting_time(chain.subs(N=size), [0, size]))
