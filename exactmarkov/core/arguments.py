@@ -68,7 +68,7 @@ def read_transition_rewards(chain: Chain, rewards: Any) -> dict[tuple[int, int],
     if not isinstance(rewards, Mapping):
         table = table_of(rewards, chain.states)
         rewards = {state: labelled(chain, row) for state, row in zip(chain.states, table.rows)}
-    cells = {}
+    cells: dict[tuple[State, State], Any] = {}
     for key, cell in rewards.items():
         if isinstance(cell, Mapping):
             cells |= {(key, to): value for to, value in cell.items()}

@@ -14,3 +14,7 @@ class Row:
     target: float = 2
     prepare: Callable[[], object] = lambda: None
     """Builds the input and imports the peers, outside the timing."""
+
+
+class Seconds(float):
+    """What a peer returns if it times itself, to leave out the conversion of its input."""
