@@ -10,9 +10,9 @@ from sympy.logic.boolalg import BooleanAtom
 from exactmarkov.algebra.expressions import digits_of
 from exactmarkov.algebra.numerics import numerical
 from exactmarkov.errors import InputError
-from exactmarkov.notation.arrangement import Power, Term
 from exactmarkov.notation.escapes import visible
 from exactmarkov.notation.names import GREEK, split_name
+from exactmarkov.notation.terms import Power, Term
 from exactmarkov.notation.text_writer import UnicodeWriter
 from exactmarkov.notation.writer import is_plain_sum, symbols_of
 
@@ -38,7 +38,9 @@ def tree(expr: sp.Basic, parameters: Sequence[sp.Symbol]) -> Any:
 
 def to_html(expr: sp.Basic) -> str:
     """An expression or a condition, with stacked fractions and raised exponents."""
-    return _HtmlWriter(symbols_of([expr])).write(expr).replace("-", "−")
+    writer = _HtmlWriter(symbols_of([expr]))
+    # A diagram leaves room for a stacked fraction.
+    return (writer.term(Term(expr.p, expr.q)) if expr.is_Rational else writer.write(expr)).replace("-", "−")
 
 
 class _HtmlWriter(UnicodeWriter):

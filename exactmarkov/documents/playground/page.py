@@ -25,7 +25,7 @@ from exactmarkov.notation.escapes import visible
 
 _SCRIPTS = "numbers.js", "walkers.js", "pictures.js", "controls.js"
 _MOST_STATES_WITH_LAWS = 4
-_LONGEST_LAW = 30  # In operations.
+_LONGEST_LAW = 20  # In operations.
 
 
 def playground(
