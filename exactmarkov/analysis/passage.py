@@ -58,6 +58,7 @@ def hitting_time(chain: Any, target: Any, start: Any = None) -> Any:
     return by_start(generator, mean | dict.fromkeys(never, sp.oo), values, origin)
 
 
+@serves_any_size
 def hitting_time_variance(chain: Any, target: Any, start: Any = None) -> Any:
     """The variance of the time to reach the target. It is ``oo`` exactly where arrival is not certain.
 

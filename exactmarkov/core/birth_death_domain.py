@@ -194,6 +194,11 @@ class _Demands:
         if (form := Form(rate, inside)).is_zero:
             return
         constant, factors = form.factors()
+        # q^i keeps its sign only if q is positive.
+        for base, exponent in (factor.as_base_exp() for factor, _ in factors):
+            if exponent.has(self.i) and not base.has(self.i) and inside.known_sign(base) is None:
+                self._add(base, ">")
+                inside = inside.given(Fact(base, ">"))
         zeros = named_zeros(rate, self.i, inside)
         everywhere, inside = inside, inside.given(*(Fact(self.i - zero, "!=") for zero in zeros))
         # A factorial is positive at every state, though the prover does not know it.

@@ -11,7 +11,7 @@ from sympy.logic.boolalg import Boolean
 
 from exactmarkov import limits
 from exactmarkov.algebra.fields import factored
-from exactmarkov.algebra.summation.cases import OPAQUE, Case, Fact, Split
+from exactmarkov.algebra.summation.cases import OPAQUE, Case, Fact, Split, without_exp
 from exactmarkov.algebra.summation.nested import with_nested_sums
 from exactmarkov.algebra.summation.terms import is_identity, is_singular, singularities
 from exactmarkov.algebra.summation.writing import tidy
@@ -96,8 +96,13 @@ def _also_right(number: sp.Expr, found: Sequence[Branch[Any]]) -> Iterator[Claus
     formulas = [branch for branch in found if isinstance(branch.value, sp.Expr)]
     points = dict.fromkeys(item for branch in formulas if branch.value == number for item in branch.case.values.items())
     for (symbol, value), other in product(points, formulas):
-        if not other.value.has(*OPAQUE) and other.value.xreplace({symbol: value}) == number:
+        there = other.value.xreplace({symbol: value}).replace(_is_empty_sum, lambda _: sp.S.Zero)
+        if other.value != number and there == number:
             yield (*other.facts, Fact(symbol - value, "=="))
+
+
+def _is_empty_sum(expr: sp.Basic) -> bool:
+    return isinstance(expr, sp.Sum) and expr.limits[-1][1] - expr.limits[-1][2] == 1
 
 
 def _finite(value: sp.Expr, case: Case) -> sp.Expr:
@@ -189,9 +194,10 @@ def _merged(clause: Clause) -> list[Fact]:
 
 
 def _shown(fact: Fact, case: Case) -> Boolean:
-    """i = 0, and not i < 1."""
-    zero = case.given(fact).forced_zero(fact)
-    return fact.condition if zero is None else Fact(zero, "==").condition
+    """i = 0, and not i < 1; β > 0, and not e^β > 1."""
+    if (zero := case.given(fact).forced_zero(fact)) is not None:
+        fact = Fact(zero, "==")
+    return Fact(without_exp(fact.expr), fact.comparison).condition
 
 
 def _none_of(clauses: Sequence[Clause], case: Case) -> Boolean:

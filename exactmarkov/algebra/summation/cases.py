@@ -51,6 +51,12 @@ def infinite_part(expr: sp.Expr) -> sp.Expr | None:
     return next((term for term in sp.Add.make_args(expr) if term in (sp.oo, -sp.oo)), None)
 
 
+def without_exp(expr: sp.Expr) -> sp.Expr:
+    """An expression of the same sign: x for e^x - 1."""
+    exponents = (sign * e.args[0] for e in expr.atoms(sp.exp) for sign in (1, -1) if expr == sign * (e - 1))
+    return next(exponents, expr)
+
+
 @dataclass(frozen=True)
 class Fact:
     """``expr`` compared with zero."""
@@ -146,9 +152,7 @@ class Case:
 
     def solution(self, expr: sp.Expr) -> dict[sp.Symbol, sp.Expr]:
         """A symbol that ``expr = 0`` determines, with its value, or nothing."""
-        for growth in expr.atoms(sp.exp):
-            if expr in (growth - 1, 1 - growth):
-                return self.solution(growth.args[0])
+        expr = without_exp(expr)
         real = sorted(expr.free_symbols.difference(self.whole), key=str)
         slopes = {symbol: expr.diff(symbol) for symbol in real or [s for s in self.whole if expr.has(s)]}
         for symbol, slope in sorted(slopes.items(), key=lambda item: not item[1].is_number):
@@ -232,7 +236,10 @@ class Case:
             return second is sp.oo
         if self.proves(second - first, ">="):
             return True
-        return not self.proves(second - first, "<=") and self.holds(second - first, ">=")
+        if self.proves(gap := second - first, "<="):
+            return False
+        # A tie goes to the larger side, so that i = 0 is set apart from i ≥ 1, and not i ≤ 1 from i ≥ 2.
+        return self.holds(gap, ">" if self.is_whole(gap) and self.proves(1 - gap, ">=") else ">=")
 
     def sorted(self, points: Iterable[sp.Expr]) -> list[sp.Expr]:
         """The distinct expressions in ascending order. Neighbours may still be equal in value."""

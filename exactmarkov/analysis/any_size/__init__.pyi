@@ -7,6 +7,7 @@ from .equilibrium import stationary_mean as stationary_mean
 from .passage import expected_reward as expected_reward
 from .passage import hitting_probability as hitting_probability
 from .passage import hitting_time as hitting_time
+from .passage import hitting_time_variance as hitting_time_variance
 from .verdicts import has_unique_stationary as has_unique_stationary
 from .verdicts import is_absorbing as is_absorbing
 from .verdicts import is_aperiodic as is_aperiodic

@@ -5,7 +5,7 @@ up(i) (V(i+1) - V(i)) + down(i) (V(i-1) - V(i)) + f(i) = 0. The differences of V
 order, so V is a sum of products on each segment between two marks.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -49,6 +49,20 @@ def hitting_time(chain: BirthDeathChain, target: Any, start: Any = None) -> Any:
     return _answer(chain, origin, listed, start, sp.S.One, dict.fromkeys(targets, 0))
 
 
+def hitting_time_variance(chain: BirthDeathChain, target: Any, start: Any = None) -> Any:
+    """The variance of the time to reach the target. It is ``oo`` where the mean is, and may be so elsewhere."""
+    targets = _read_target(chain, target)
+    origin = Origin(hitting_time_variance, chain, values={"target": targets})  # type: ignore[arg-type]
+    listed = partial(passage.hitting_time_variance, target=set(targets))
+    return _answer(chain, origin, listed, start, sp.S.One, dict.fromkeys(targets, 0), _variance)
+
+
+def _variance(time: "Passage", state: sp.Expr) -> sp.Expr:
+    if (mean := time.value(state)) in (0, sp.oo):
+        return mean
+    return plus(_SquaredTime(time.line, time.reward, time.prizes).value(state), -(mean**2))
+
+
 def expected_reward(
     chain: BirthDeathChain, reward: Any = None, target: Any = None, start: Any = None, **options: Any
 ) -> Any:
@@ -76,11 +90,13 @@ def _read_target(chain: BirthDeathChain, target: Any) -> sp.Tuple:
 
 
 def _answer(
-    chain: BirthDeathChain, origin: Origin, listed: Any, start: Any, reward: sp.Expr, prizes: Mapping[sp.Expr, int]
+    chain: BirthDeathChain, origin: Origin, listed: Any, start: Any, reward: sp.Expr, prizes: Mapping[sp.Expr, int],
+    measure: Callable[["Passage", sp.Expr], sp.Expr] | None = None,
 ) -> Any:
     def derive(line: Line, state: sp.Expr, *stops: sp.Expr) -> sp.Expr:
         at_stops = {stop: sp.S(prize) for stop, prize in zip(stops, prizes.values())}
-        return Passage(replace(line, stops=stops), Stretched(reward, chain.state), at_stops).value(state)
+        journey = Passage(replace(line, stops=stops), Stretched(reward, chain.state), at_stops)
+        return (measure or Passage.value)(journey, state)
 
     def formula(state: sp.Expr) -> Any:
         return derived(chain, derive, state, *prizes, reward=reward)
@@ -198,6 +214,13 @@ class Passage:
         ahead = self._sum(lambda at, j: visits(at, j) * at.scale(a, j, b), i + 1, b)
         common = below if below == above else 0
         down, up = below - common + behind, above - common + ahead
-        return common + ((down and down * line.scale(a, i, b)) + (up and up * line.scale(a, a, i))) / line.scale(
-            a, a, b
-        )
+        weighted = (down and down * line.scale(a, i, b)) + (up and up * line.scale(a, a, i))
+        return common + weighted / line.scale(a, a, b)
+
+
+class _SquaredTime(Passage):
+    """E T² is the mean total of the reward 2m - 1, where m = E T. In continuous time the reward is 2m."""
+
+    def _earned(self, line: Line, state: sp.Expr) -> sp.Expr:
+        mean = Passage(replace(line, stops=self.line.stops), self.reward, self.prizes).value(state)
+        return 2 * mean - int(not line.rates.continuous)

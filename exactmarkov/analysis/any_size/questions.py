@@ -184,5 +184,6 @@ class FormulaVector(Vector):
         if self._listed:
             return self._table.display()
         # The condition is stated once, below the formula.
-        shown = self._at(self.state)[0].xreplace(dict.fromkeys(sp.And.make_args(self.provided), sp.true))
+        stated = {part: sp.true for part in sp.And.make_args(self.provided) if part is not sp.true}
+        shown = self._at(self.state)[0].xreplace(stated)
         return Grid([self.state], None, lambda *_: shown, self.title, self.provided)
