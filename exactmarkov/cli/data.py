@@ -227,7 +227,7 @@ def _simulate(arguments: Sequence[str]) -> None:
     substitution(chain.parameters, others, (), {})  # Refuses a name in --set that is no parameter.
     start = read_option("start", options.start, chain)
     found = models.simulate(chain, options.steps, start, options.seed, walkers=options.walkers, until=options.until)
-    walks = [found] if options.walkers is None else found
+    walks: list[Any] = [found] if options.walkers is None else found
     if options.format == "json":
         records = (
             [{"states": walk, "times": walk.times, "end": walk.end} for walk in walks] if chain.continuous else walks

@@ -54,7 +54,7 @@ def _weighted(targets: Any, graph: Mapping[State, Any]) -> Iterator[tuple[State,
     if isinstance(targets, str) and targets not in graph and all(letter in graph for letter in targets):
         raise InputError(f"{named(targets)} may be one vertex or one for each letter. Give the targets as a list.")
     if is_mapping(targets):
-        return iter(targets.items())
+        return iter(list(targets.items()))
     if isinstance(targets, tuple) and all(isinstance(part, Hashable) for part in targets) and targets in graph:
         targets = [targets]
     if isinstance(targets, set | frozenset):

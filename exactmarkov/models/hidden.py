@@ -90,7 +90,7 @@ class HiddenMarkovModel(Displayed):
     @property
     def start(self) -> dict[State, sp.Expr]:
         """The distribution of the first state."""
-        return labelled(self.chain, self._start)
+        return dict(labelled(self.chain, self._start))
 
     @property
     def _flat_emissions(self) -> dict[tuple[State, State], sp.Expr]:
@@ -214,7 +214,7 @@ def _emission_rows(chain: Chain, emissions: Any, symbols: Any) -> tuple[list[dic
             index = index or StateIndex(range(len(row)))
             if len(row) != len(index):
                 raise InputError(f"{role} have {len(row)} values for {len(index)} symbols. Give one for each.")
-        rows[chain.index.position(state, "state in emissions:")] = by_label(row, role, index and index.labels)
+        rows[chain.index.position(state, "state in emissions:")] = by_label(row, role, index.labels if index else None)
     return rows, index or StateIndex({symbol: None for row in rows for symbol in row})
 
 

@@ -173,7 +173,8 @@ def mmck(arrival: Any, service: Any, servers: Any, capacity: Any) -> "Chain | Bi
     servers = whole_number(servers, "servers", 1)
     if is_open(capacity):
         check_size(servers)
-        downs = {**{i: i * down for i in range(1, servers)}, "i": servers * down}
+        downs: dict[Any, sp.Expr] = {i: i * down for i in range(1, servers)}
+        downs["i"] = servers * down
         return _any_size(up, downs, capacity, values, continuous=True)
     capacity = _top(capacity, "capacity, which counts those in service,", servers)
     return _line([up] * capacity, [min(i + 1, servers) * down for i in range(capacity)], values, True)

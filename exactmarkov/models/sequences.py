@@ -103,7 +103,7 @@ def _indexable(data: Any, role: str) -> Any:
         return data
     if isinstance(data, np.ndarray) and hasattr(data, "mask"):  # What is masked becomes None, which is missing.
         return data.tolist()
-    if hasattr(data, "__array__") and getattr(data, "ndim", 0):
+    if hasattr(data, "__array__") and getattr(data, "ndim", 0) > 0:
         return np.asarray(data)
     if not is_sequence(data):
         raise InputError(f"{role} is a {type(data).__name__}. Give the states seen in order: a list, or a string.")

@@ -71,7 +71,7 @@ def simulate(
         paths: list[Any] = _continuous(chain, begin, count, most, horizon, random_numbers(seed))
     else:
         paths = _discrete(chain, begin, count, int(most), random_numbers(seed))
-    return paths[0] if walkers is None else paths  # type: ignore[no-any-return]
+    return paths[0] if walkers is None else paths
 
 
 def draws(rows: Sequence[Mapping[int, sp.Expr]], which: Iterable[int], random: np.random.Generator) -> list[int]:

@@ -25,7 +25,8 @@ def _draw(cells: Mapping[State, Any], role: str, assume: Any) -> tuple[dict[Stat
     values = Values(*cells.values(), assume=assume)
     for key, cell in cells.items():
         values.probability(cell, f"The probability of {named(key)}")
-    rows = {role: dict(enumerate(cells.values())), **{k: {k: 1} for k in range(len(cells))}}
+    rows: dict[State, Any] = {role: dict(enumerate(cells.values()))}
+    rows.update({k: {k: 1} for k in range(len(cells))})
     try:
         chain = MarkovChain(rows, assume=values.conditions)
     except InputError as error:
@@ -77,9 +78,10 @@ def patterns(wanted: Any, letters: Any = None, *, assume: Any = None) -> Chain:
     check_size(sum(map(len, goals)))
     beginnings = {goal[:length] for goal in goals for length in range(len(goal) + 1)}
     is_text = isinstance(goals[0], str)
+    nothing: Any = goals[0][:0]
 
     def advanced(state: Any, letter: Any) -> Any:
-        draws = (goals[0][:0] if state == _START else state) + (letter if is_text else (letter,))
+        draws = (nothing if state == _START else state) + (letter if is_text else (letter,))
         return next(draws[cut:] for cut in range(len(draws) + 1) if draws[cut:] in beginnings) or _START
 
     def step(state: Any) -> Any:

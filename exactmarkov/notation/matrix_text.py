@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from itertools import accumulate
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from exactmarkov import limits
 from exactmarkov.errors import InputError
@@ -23,12 +23,13 @@ _ROW_OF_R = re.compile(r"^\[(\d+),\]|\[,(\d+)\]", re.MULTILINE)
 _SPACE_INSIDE_AN_ENTRY = re.compile(r"(?<=[-+*/^]) | (?=[*/^%]|[-+] )")
 _UNSPLIT = re.compile(r'[-\d.,/%]+ -?[\d.].*|".*')
 _MOST_LINES_WITH_BLANKS = 500
-_FROM_CODE = [
+_Rules: TypeAlias = Sequence[tuple[str, str | Callable[[re.Match[str]], str]]]
+_FROM_CODE: _Rules = [
     (r"\b(?:\w++\.)?(?:Rational|Fraction)\(([^(),]++),([^(),]++)\)", r"((\1)/(\2))"),
     (r"\b(?:np|numpy|sp|sympy|math)\.(?:(?:float|int)64)?(?=\w*+\()", ""),
     (r"""^(['"])(.*)\1$""", r"\2"),
 ]
-_FROM_MATHEMATICA = [
+_FROM_MATHEMATICA: _Rules = [
     (r"\\\[Capital(\w+)\]", r" \1 "),
     (r"\\\[(\w+)\]", lambda match: f" {match[1].lower()} "),
     (r"Subscript\[ *(\w+) *,([\w, ]+)\]", r"\1_{\2}"),
@@ -136,7 +137,7 @@ def transposed(rows: list[list[str]]) -> list[list[str]]:
     return [list(column) for column in zip(*rows)] if len(set(map(len, rows))) == 1 else rows
 
 
-def _rewritten(cell: str, rules: Sequence[tuple[str, str | Callable[[re.Match[str]], str]]]) -> str:
+def _rewritten(cell: str, rules: _Rules) -> str:
     for pattern, replacement in rules if cell.strip("0123456789./-") else ():
         cell = re.sub(pattern, replacement, cell)
     return cell.strip()

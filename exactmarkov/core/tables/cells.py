@@ -28,6 +28,7 @@ _GROUPED = {
     ".": re.compile(r"-?[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?"),
 }
 _AMOUNT = re.compile(r"([$€£¥₹₽]) ?\d[\d.,'’\s]*|\d[\d.,'’\s]*([$€£¥₹₽])")
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # As Chinese and Japanese keyboards type ASCII.
 _ZEROS = frozenset(["", "0", "0.0", "-", "–", "—", "−"])
 
 
@@ -102,6 +103,7 @@ def entries_of(cells: Iterable[str], reading: Reading) -> dict[str, Any]:
 def _without_dress(cell: str) -> Any:
     if type(cell) is FloatText or (_NUMPY_FLOAT.fullmatch(cell) and f"{float(cell):.18e}" == cell):
         return float(cell)
+    cell = cell if cell.isascii() else cell.translate(_FULL_WIDTH)
     if _DATE.fullmatch(cell):
         raise InputError(
             f"The entry {quoted(cell)} is a date. A spreadsheet turns 1/2 into one: type =1/2 or 0.5 there instead."

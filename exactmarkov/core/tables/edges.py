@@ -78,22 +78,26 @@ def labelled_rows(
         place = {j: k for k, j in enumerate(used)}
         rows = [dict(zip(map(place.__getitem__, row), row.values())) for row in rows]
     targets = [labels[j] for j in used]
-    if ends := labels[len(sources) :]:
-        _refuse_look_alikes(set(sources).intersection(targets), ends, reading)
+    if not len(sources) == len(targets) == len(labels):
+        _refuse_look_alikes(set(sources), set(targets), reading)
     return matched(sources, targets, rows, reading, typed=typed)
 
 
-def _refuse_look_alikes(states: set[State], ends: list[State], reading: Reading) -> None:
-    """A list repeats each label many times, and one slip would make a new absorbing state."""
+def _refuse_look_alikes(sources: set[State], targets: set[State], reading: Reading) -> None:
+    """A list repeats each label many times, and one slip would make a new state that is never left or never entered."""
 
     def outline(label: State) -> str:
         return unicodedata.normalize("NFKC", str(label)).casefold().rstrip(".,;")
 
-    declared = set(map(str, reading.absorbing))
-    doubtful = {outline(end): end for end in ends if isinstance(end, str) and len(end) > 2 and end not in declared}
-    for state in states if doubtful else ():
-        if (end := doubtful.get(outline(state))) is not None:
+    declared = set(map(str, [*reading.absorbing, *(reading.states.labels if reading.states else ())]))
+    lone = sorted(label for label in sources ^ targets if isinstance(label, str) and len(label) > 2)
+    doubtful = {outline(label): label for label in lone if label not in declared}
+    for state in sources & targets if doubtful else ():
+        if (label := doubtful.get(outline(state))) is not None:
+            fault, remedy = "entered and never left", f"read it with absorbing={named(label)}"
+            if label in sources:
+                fault, remedy = "left and never entered", "list every state in states="
             raise InputError(
-                f"{named(end)} is entered and never left, and looks like {named(state)}. If it is misspelt, correct "
-                f"it. If not, read it with absorbing={named(end)}."
+                f"{named(label)} is {fault}, and looks like {named(state)}. If it is misspelt, correct it. "
+                f"If not, {remedy}."
             )
