@@ -8,6 +8,7 @@ from fractions import Fraction
 from random import Random
 
 import sympy as sp
+from hypothesis import note
 from hypothesis import strategies as st
 
 import exactmarkov as em
@@ -152,7 +153,9 @@ def parametric_sample(rng, size, shapes=ANY, continuous=False, symbols=(p, q)):
 def _strategy(build, most, continuous, **options):
     def sample(rng):
         size = max(rng.randint(1, most), rng.randint(1, most))
-        return build(rng, size, continuous=rng.random() < 0.35 if continuous is None else continuous, **options)
+        drawn = build(rng, size, continuous=rng.random() < 0.35 if continuous is None else continuous, **options)
+        note(repr(drawn))
+        return drawn
 
     return randoms.map(sample)
 
@@ -185,3 +188,15 @@ def random_reward(rng, size):
 
 def random_positions(rng, size):
     return _some(rng, range(size), 2)
+
+
+def typed_sample(text, continuous=False):
+    """A sample from rows in SymPy's own syntax, which part at semicolons."""
+    rows = [[sp.S(entry) for entry in row.split("," if "," in row else None)] for row in text.split(";")]
+    sample = Sample(rows, list(range(len(rows))), continuous)
+    return sample if sample.symbols else sample.at({})
+
+
+def some_times(sample):
+    """Times from 0 on. In discrete time they outlast the terms of any zero eigenvalue."""
+    return [0, sp.Rational(1, 3), 2] if sample.continuous else list(range(sample.size + 2))

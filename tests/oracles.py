@@ -161,3 +161,8 @@ def is_close(found, expected, digits=28, floor=1e-25):
 def is_same(found, expected):
     """Whether two formulas are equal, by SymPy's own algebra."""
     return sp.cancel(sp.together(sp.expand(found - expected))) == 0
+
+
+def covers(formula, point):
+    """Whether a formula claims a value at a point: it has no cases, or one of them applies."""
+    return not isinstance(formula, sp.Piecewise) or any(condition.subs(point) for _, condition in formula.args)

@@ -1,0 +1,157 @@
+"""Every solving method gives the same answer, and that answer satisfies the equations."""
+
+from fractions import Fraction
+from operator import mul
+from random import Random
+
+import pytest
+import sympy as sp
+from flint import fmpq, fmpz, fmpz_mpoly_ctx
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import exactmarkov as em
+from exactmarkov.algebra.blocks import Block, solve_dense
+from exactmarkov.algebra.elimination import eliminate
+from exactmarkov.algebra.fraction_free import solve_fraction_free
+from exactmarkov.algebra.interpolation import interpolate
+from exactmarkov.algebra.lifting import lift
+from exactmarkov.algebra.ordering import markowitz_order
+from exactmarkov.algebra.reconstruction import denominator_of, numerators_of
+from tests.chains import fractions, p, q, randoms
+
+WEIGHTS = {
+    "small": lambda rng: rng.randint(1, 9),
+    "near a machine word": lambda rng: rng.randint(1, 2 ** rng.randint(50, 64)),
+    "100 digits": lambda rng: rng.randint(1, 10**100),
+    "stiff": lambda rng: rng.choice([1, 10**8, 10**300]),
+}
+
+
+def random_block(rng, size, entry, side):
+    """Minus an M-matrix. Each row leaks, or leads to the one before, so no principal minor is zero."""
+    rows, degree = [], rng.choice([1, 2, size])
+    for i in range(size):
+        row = {j: entry() for j in {max(i - 1, 0), *rng.choices(range(size), k=degree)} - {i}}
+        rows.append(row | {i: -sum(row.values(), entry() * (i == 0 or rng.random() < 0.3))})
+    columns = [[side() * rng.randint(-2, 2) for _ in rows] for _ in range(rng.randint(1, 3))]
+    return Block(rows, columns, transposed=rng.random() < 0.5)
+
+
+def satisfies(block, solution):
+    size, scale = block.size, solution.denominator or 1
+    places = [[(j, i) if block.transposed else (i, j) for j in range(size)] for i in range(size)]
+    matrix = [[block.rows[i].get(j, 0) for i, j in row] for row in places]
+    found = [[sum(map(mul, row, column)) for row in matrix] for column in solution.columns]
+    return solution.denominator != 0 and found == [[scale * value for value in column] for column in block.columns]
+
+
+def quotients(solution):
+    return [[fmpq(1) * value / (solution.denominator or 1) for value in column] for column in solution.columns]
+
+
+def as_constants(block):
+    ring = fmpz_mpoly_ctx.get(("x", 1), "lex")
+    rows = [{j: ring.constant(value) for j, value in row.items()} for row in block.rows]
+    return Block(rows, [list(map(ring.constant, column)) for column in block.columns], block.transposed)
+
+
+@pytest.mark.parametrize("kind", WEIGHTS)
+@settings(max_examples=15)
+@given(rng=randoms)
+def test_integer_methods_agree(kind, rng):
+    side = rng.choice(list(WEIGHTS.values()))
+    block = random_block(rng, rng.randint(2, 12), lambda: fmpz(WEIGHTS[kind](rng)), lambda: fmpz(side(rng)))
+    dense, any_order = solve_dense(block), rng.sample(range(block.size), block.size)
+    assert satisfies(block, dense)
+    for order in markowitz_order(block.rows), any_order:
+        assert quotients(eliminate(block, order)) == quotients(dense)
+    assert satisfies(as_constants(block), solve_fraction_free(as_constants(block), any_order))
+    # Lifting may hand a stiff system back, but must not get it wrong.
+    if (lifted := lift(block)) or kind in ("small", "100 digits"):
+        assert quotients(lifted) == quotients(dense)
+
+
+@given(randoms, st.integers(1, 3))
+def test_polynomial_methods_agree(rng, count):
+    variables = fmpz_mpoly_ctx.get(("x", count), "lex").gens()
+
+    def entry():
+        return rng.randint(1, 3) * rng.choice(variables) ** rng.randint(0, 2) + rng.randint(0, 2)
+
+    block = random_block(rng, rng.randint(2, 6), entry, entry)
+    for order in markowitz_order(block.rows), rng.sample(range(block.size), block.size):
+        assert satisfies(block, solve_fraction_free(block, order))
+    if count == 1:
+        assert satisfies(block, interpolate(block))
+
+
+@given(randoms)
+def test_fractions_are_recovered_from_their_leading_bits(rng):
+    size = rng.choice([10, 100, 3000])
+    values = [Fraction(rng.getrandbits(size) - 2 ** (size - 1), rng.getrandbits(size) + 1) for _ in range(3)]
+    bits = 6 * size + 300
+    approximations = [fmpz(int(value * 2**bits) + rng.randint(-1000, 1000)) for value in values]
+    assert denominator_of(approximations[0], bits) == values[0].denominator
+    numerators, denominator = numerators_of(approximations, bits, fmpz(values[0].denominator))
+    assert [Fraction(int(numerator), int(denominator)) for numerator in numerators] == values
+
+
+def test_random_bits_are_no_fraction():
+    assert denominator_of(fmpz(Random(0).getrandbits(2000)), 2000) is None
+
+
+def large_chain(rng, size, shape, weight):
+    near = {
+        "dense": lambda i: range(size),
+        "sparse": lambda i: rng.choices(range(size), k=3),
+        "band": lambda i: [(i - 2) % size],
+        "two wells": lambda i: [max(i - 1, 0)],
+    }[shape]
+    rows = [{j: weight(rng) for j in ((i + 1) % size, *near(i))} for i in range(size)]
+    for i, row in enumerate(rows if shape == "two wells" else ()):
+        row[max(i - 1, 0) if 2 * i < size else (i + 1) % size] *= 1000
+    return [{j: Fraction(value, total) for j, value in row.items()} for row in rows for total in [sum(row.values())]]
+
+
+@pytest.mark.parametrize(
+    "size, shape, kind",
+    [
+        (30, "dense", "near a machine word"),
+        (80, "dense", "small"),
+        (75, "sparse", "near a machine word"),
+        (72, "band", "stiff"),
+        (72, "sparse", "100 digits"),
+        (260, "sparse", "small"),
+        (150, "band", "small"),
+        (120, "two wells", "small"),
+    ],
+)
+def test_chains_large_enough_for_each_method(size, shape, kind):
+    rows = large_chain(Random(size), size, shape, WEIGHTS[kind])
+    chain = em.MarkovChain(dict(enumerate(rows)), states=range(size))
+    pi, times = ([fmpq(x.p, x.q) for x in result] for result in (em.stationary(chain), em.hitting_time(chain, 0)))
+    arriving, later = [0] * size, [0] * size
+    for i, row in enumerate(rows):
+        for j, value in row.items():
+            arriving[j] += pi[i] * fmpq(*value.as_integer_ratio())
+            later[i] += times[j] * fmpq(*value.as_integer_ratio())
+    assert (arriving, sum(pi)) == (pi, 1)
+    assert times == [0, *(1 + time for time in later[1:])]
+
+
+@pytest.mark.parametrize("size, shape, other", [(22, "dense", p), (30, "band", p), (10, "sparse", q)])
+def test_large_parametric_chains(size, shape, other):
+    rng = Random(size)
+    rows = large_chain(rng, size, shape, WEIGHTS["small"])
+    rates = {i: {j: rng.choice([1, p, other]) * x for j, x in row.items() if j != i} for i, row in enumerate(rows)}
+    chain, point = em.ContinuousChain(rates, states=range(size)), {p: sp.Integer(3), q: sp.Rational(1, 7)}
+    pi = [value.xreplace(point) for value in em.stationary(chain)]
+    assert sum(fractions(pi)) == 1
+    assert not any(sp.Matrix([pi]) * chain.matrix.xreplace(point))
+
+
+def test_a_hopeless_formula_is_refused():
+    rates = [[f"r{i}{j}" if i != j else 0 for j in range(7)] for i in range(7)]
+    with em.raised_limits(answer_terms=1000), pytest.raises(em.LimitError, match="subs"):
+        em.stationary(em.ContinuousChain(rates))
