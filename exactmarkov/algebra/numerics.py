@@ -56,7 +56,7 @@ def numerical(expr: sp.Expr, digits: int, values: Mapping[sp.Symbol, sp.Expr] | 
     """The value of an expression, with ``values`` in place of its symbols."""
     values = values or {}
     if missing := sorted(map(str, expr.free_symbols - values.keys())):
-        raise InputError(f"A number needs a value for {', '.join(missing)}. Give one, as in {missing[0]}=1/3.")
+        raise InputError(f"A number needs a value for {', '.join(missing)}. Give one, as in {missing[0]}=2.")
     expr = _decided(expr, values)
     if expr in (sp.oo, -sp.oo):
         return mpmath.inf if expr is sp.oo else mpmath.ninf

@@ -10,6 +10,7 @@ from sympy.logic.boolalg import Boolean
 from exactmarkov import limits
 from exactmarkov.algebra.summation.cases import Case
 from exactmarkov.algebra.summation.stretches import Stretched
+from exactmarkov.algebra.summation.terms import is_singular
 from exactmarkov.core.assumptions import assumptions_of, substituted
 from exactmarkov.core.birth_death_domain import Domain, Rates, checked_row, domain_of
 from exactmarkov.core.chain import Chain, ContinuousChain, MarkovChain
@@ -93,6 +94,9 @@ class BirthDeathChain(Displayed):
         if values.keys().isdisjoint(self.parameters):
             return self
         up, down, top, *ends = (part.xreplace(values) for part in (self.up, self.down, self.top, *self.absorbing))
+        if is_singular(up + down):
+            point = ", ".join(f"{symbol} = {to_text(value)}" for symbol, value in values.items())
+            raise InputError(f"{'up' if is_singular(up) else 'down'} divides by zero at {point}. Use another value.")
         return _rebuilt(up, down, top, ends, self.continuous, [substituted(c, values) for c in self.assumptions.stated])
 
     def as_finite_chain(self) -> Chain:
@@ -189,6 +193,8 @@ def _read(value: Any, reader: Reader, role: str) -> sp.Expr:
 
 def read_count(value: Any, reader: Reader, role: str) -> sp.Expr:
     """A whole number, or a formula such as 2N - 1 whose symbols stand for whole numbers."""
+    if _is_infinite(value):
+        raise InputError(f"{role} is oo, which is never reached. Give a whole number or a symbol.")
     count = sp.expand(_read(value, reader, role))
     if isinstance(value, bool) or not Case(whole=tuple(count.free_symbols)).is_whole(count):
         raise InputError(f"{role} is {to_text(count)}. Give a whole number, a symbol, or a formula such as 2N - 1.")

@@ -67,7 +67,7 @@ def by_cases(derive: Callable[[Case], sp.Expr], case: Case) -> tuple[sp.Expr, Bo
         except UndefinedError as error:
             return error
 
-    found = branches(outcome, case, join=True)
+    found = _with_fewest_formulas(branches(outcome, case, join=True))
     groups: dict[sp.Expr, list[Clause]] = {}
     for branch in found:
         if not isinstance(branch.value, UndefinedError):
@@ -76,7 +76,8 @@ def by_cases(derive: Callable[[Case], sp.Expr], case: Case) -> tuple[sp.Expr, Bo
         raise found[-1].value
     complete = not any(isinstance(branch.value, UndefinedError) for branch in found)
     # Exceptional values come first, so that the general formula needs no "≠".
-    values = sorted(groups, key=lambda v: (-min(sum(f.comparison == "==" for f in c) for c in groups[v]), v is sp.oo))
+    equations = {v: min(sum(f.comparison == "==" for f in clause) for clause in groups[v]) for v in groups}
+    values = sorted(groups, key=lambda v: (-equations[v], v is sp.oo, not (equations[v] and v.is_Rational)))
     pieces = []
     covered: list[Clause] = []
     for value in values:
@@ -87,6 +88,18 @@ def by_cases(derive: Callable[[Case], sp.Expr], case: Case) -> tuple[sp.Expr, Bo
     if pieces[0][1] is sp.true:
         return pieces[0][0], sp.true
     return sp.Piecewise(*pieces, evaluate=False), sp.true if complete else shortest(covered, case)
+
+
+def _with_fewest_formulas(found: list[Branch[Any]]) -> list[Branch[Any]]:
+    """Each exceptional branch with the formula of a more general one, if that is right there too."""
+    result = list(found)
+    order = sorted(range(len(found)), key=lambda n: len(found[n].case.values))
+    for place, n in enumerate(order):
+        special = found[n]
+        wider = (result[m].value for m in order[:place] if len(found[m].case.values) < len(special.case.values))
+        right = (value for value in dict.fromkeys(wider) if _agree(special, value, ()))
+        result[n] = Branch(special.case, next(right, special.value))
+    return result
 
 
 def _also_right(number: sp.Expr, found: Sequence[Branch[Any]]) -> Iterator[Clause]:
@@ -179,7 +192,7 @@ def shortest(clauses: Sequence[Clause], case: Case, allowed: Sequence[Clause] = 
             elif weaker and not allowed and fits([*others, weaker]) and not case.proves(fact.expr, "!="):
                 facts = [*others, weaker]
         short.append(tuple(facts))
-    return sp.Or(*(sp.And(*(_shown(fact, case) for fact in clause)) for clause in short))
+    return sp.Or(*(sp.And(*(_shown(fact, case.given(*clause)) for fact in clause)) for clause in short))
 
 
 def _merged(clause: Clause) -> list[Fact]:
@@ -194,8 +207,8 @@ def _merged(clause: Clause) -> list[Fact]:
 
 
 def _shown(fact: Fact, case: Case) -> Boolean:
-    """i = 0, and not i < 1; β > 0, and not e^β > 1."""
-    if (zero := case.given(fact).forced_zero(fact)) is not None:
+    """A fact of the case: i = 0, and not i < 1; β > 0, and not e^β > 1."""
+    if (zero := case.forced_zero(fact)) is not None:
         fact = Fact(zero, "==")
     return Fact(without_exp(fact.expr), fact.comparison).condition
 

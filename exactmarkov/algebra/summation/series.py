@@ -5,12 +5,15 @@ import sympy as sp
 from exactmarkov.algebra.fields import lowest_terms
 from exactmarkov.algebra.summation.cases import Case, Gamma
 from exactmarkov.algebra.summation.products import product
-from exactmarkov.algebra.summation.terms import MOST_WRITTEN_OUT, linear_factors, step_ratio
+from exactmarkov.algebra.summation.terms import MOST_WRITTEN_OUT, is_singular, linear_factors, step_ratio
+
+_FEW = range(1, MOST_WRITTEN_OUT)
 
 
 def hypergeometric_sum(term: sp.Expr, index: sp.Symbol, start: sp.Expr, stop: sp.Expr, case: Case) -> sp.Expr | None:
     """A sum that is a whole exponential, binomial, Vandermonde or Gauss series, but for a few terms at its ends."""
-    if not (ratio := linear_factors(step_ratio(term, index, case.within(index, start, stop)), index)):
+    step = step_ratio(term, index, case.within(index, start, stop))
+    if not (ratio := linear_factors(step, index)):
         return None
     argument, shifts = ratio
     upper, lower = ([x for x, power in shifts for _ in range(sign * power)] for sign in (1, -1))
@@ -24,8 +27,14 @@ def hypergeometric_sum(term: sp.Expr, index: sp.Symbol, start: sp.Expr, stop: sp
     whole = _series([x + first for x in upper], [x + first for x in lower], lowest_terms(argument), length, case)
     if whole is None:
         return None
+
+    def at(k: sp.Expr) -> sp.Expr:
+        # Before the start the term may be written as 1/(0 · Γ(0)), and is then found from the next.
+        value = term.xreplace({index: k})
+        return at(k + 1) / step.xreplace({index: k}) if is_singular(value) and start - k in _FEW else value
+
     extra = [first + n for n in range(start - first)] + [stop + n for n in range(0 if end is sp.oo else end - stop)]
-    return term.xreplace({index: first}) * whole - sp.Add(*(term.xreplace({index: k}) for k in extra))
+    return at(first) * whole - sp.Add(*map(at, extra))
 
 
 def _nearest(points: list[sp.Expr], limit: sp.Expr, side: int) -> sp.Expr | None:
@@ -70,7 +79,7 @@ def pole_sum(z: sp.Expr, x: sp.Expr, order: int, start: sp.Expr, stop: sp.Expr, 
     if not case.is_whole(x):
         return None
     if z != 1:
-        if not (order == 1 and stop is sp.oo and start + x in range(1, MOST_WRITTEN_OUT) and case.proves(z, "!=")):
+        if not (order == 1 and stop is sp.oo and start + x in _FEW and case.proves(z, "!=")):
             return None
         return -(sp.log(lowest_terms(1 - z)) + sp.Add(*(z**j / j for j in range(1, start + x)))) / z**x
     index = sp.Dummy("k")

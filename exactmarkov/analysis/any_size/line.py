@@ -21,6 +21,8 @@ from exactmarkov.errors import UndecidedError, UndefinedError
 Term: TypeAlias = Callable[["Line", sp.Expr], sp.Expr]
 """The term of a sum or product at a state. It is given the line as it is known inside the range."""
 
+_MOST_LISTED = 6
+
 
 def plus(*values: sp.Expr) -> sp.Expr:
     """The sum, in which an infinity swallows every finite formula."""
@@ -141,6 +143,9 @@ class Line:
     def _total(self, term: Term, start: sp.Expr, stop: sp.Expr, cuts: list[sp.Expr]) -> sp.Expr:
         sums = []
         for first, end in stretches(start, stop, cuts, self.case):
+            if (written := self._written_out(term, first, end)) is not None:
+                sums.append(written)
+                continue
             value, index = self._inside(term, first, end)
             if value in (sp.oo, -sp.oo):
                 sums.append(sp.S.Zero if self.case.vanishes(end - first) else value)
@@ -148,7 +153,21 @@ class Line:
                 sums.append(self._divergence(value, index, first))
             else:
                 sums.append(total(value, index, first, end, self.case))
+                if sums[-1].has(sp.Sum):
+                    self._split_if_short(end - first)
         return plus(*sums)
+
+    def _written_out(self, term: Term, start: sp.Expr, stop: sp.Expr) -> sp.Expr | None:
+        """A short sum, state by state, so that the sums inside its terms have known lengths too."""
+        if not ((length := stop - start).is_Integer and 0 <= length <= _MOST_LISTED):
+            return None
+        terms = [term(self, start + n) for n in range(length)]
+        return None if any(map(is_singular, terms)) else plus(*terms)
+
+    def _split_if_short(self, length: sp.Expr) -> None:
+        """A case for each of two or three lengths reads better than a ``Sum`` of at most two terms."""
+        if length.free_symbols.isdisjoint(self.case.bound) and self.case.proves(length - 2, "<="):
+            any(self.case.vanishes(length - n) for n in range(3))
 
     def _converges(self, term: Term, start: sp.Expr, cuts: list[sp.Expr]) -> bool:
         last, _ = stretches(start, sp.oo, cuts, self.case)[-1]

@@ -60,6 +60,8 @@ def hitting_time_variance(chain: BirthDeathChain, target: Any, start: Any = None
 def _variance(time: "Passage", state: sp.Expr) -> sp.Expr:
     if (mean := time.value(state)) in (0, sp.oo):
         return mean
+    if not any(segment.rises and segment.falls for segment in time.line.segments):
+        return _Waits(time.line, time.reward, time.prizes).value(state)
     return plus(_SquaredTime(time.line, time.reward, time.prizes).value(state), -(mean**2))
 
 
@@ -164,6 +166,9 @@ class Passage:
     def _earned(self, line: Line, state: sp.Expr) -> sp.Expr:
         return self.reward.at(state, line.case)
 
+    def _per_visit(self, line: Line, state: sp.Expr, exit_rate: sp.Expr) -> sp.Expr:
+        return self._earned(line, state) / exit_rate
+
     def _step_up(self, floor: sp.Expr, line: Line, k: sp.Expr) -> sp.Expr:
         """The mean reward on the way from k to k + 1."""
         return self._sum(lambda at, j: self._earned(at, j) * at.odds(j + 1, k + 1) / at.up(j), floor, k + 1, line)
@@ -179,13 +184,13 @@ class Passage:
             if not joins and case.vanishes(mark.state - state):
                 return self._at(mark)
         if segment.falls:
-            earned = self._sum(lambda at, k: self._earned(at, k) / at.down(k), lower.state + 1, state + 1)
+            earned = self._sum(lambda at, k: self._per_visit(at, k, at.down(k)), lower.state + 1, state + 1)
             return plus(self._at(lower), earned)
         if not segment.rises:
             return self._for_ever(state)
         if upper.state is sp.oo:
             return self._for_ever()
-        return plus(self._at(upper), self._sum(lambda at, k: self._earned(at, k) / at.up(k), state, upper.state))
+        return plus(self._at(upper), self._sum(lambda at, k: self._per_visit(at, k, at.up(k)), state, upper.state))
 
     def _escaping(self, lower: Mark, state: sp.Expr) -> sp.Expr:
         """Above the last mark, in a chain that may never come back."""
@@ -216,6 +221,13 @@ class Passage:
         down, up = below - common + behind, above - common + ahead
         weighted = (down and down * line.scale(a, i, b)) + (up and up * line.scale(a, a, i))
         return common + weighted / line.scale(a, a, b)
+
+
+class _Waits(Passage):
+    """On a path with no choices, the variances of the geometric or exponential waits add up."""
+
+    def _per_visit(self, line: Line, state: sp.Expr, exit_rate: sp.Expr) -> sp.Expr:
+        return (1 if line.rates.continuous else 1 - exit_rate) / exit_rate**2
 
 
 class _SquaredTime(Passage):
