@@ -63,6 +63,7 @@ from .core.chain import MarkovChain as MarkovChain
 from .core.results import Matrix as Matrix
 from .core.results import Vector as Vector
 from .core.verdict import Verdict as Verdict
+from .documents.checking.check import check as check
 from .documents.diagrams.dot import dot as dot
 from .documents.diagrams.tikz import tikz as tikz
 from .documents.overview import analyze as analyze

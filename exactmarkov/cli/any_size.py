@@ -30,18 +30,14 @@ _ARGUMENTS = {
 
 def run(name: str, arguments: Sequence[str]) -> int:
     """Run one analysis and print its result."""
-    options = chain_options.parse(_parser(name), arguments)
+    parser = new_parser(name, SUMMARIES[name])
+    parser.add_argument("--at", metavar="STATE", help="show a vector's value at one state")
+    output.add_options(parser)
+    options = chain_options.parse(parser, arguments)
     function = analyses.find(options.analysis)
     assert function is not None
-    chain = BirthDeathChain(
-        _rule(options.up, "--up"),
-        _rule(options.down, "--down"),
-        options.top,
-        absorbing=split_list(options.absorbing) if options.absorbing else (),
-        continuous=options.continuous,
-        assume=options.assume,
-    )
-    given = _arguments(options, inspect.signature(function), chain)
+    chain = chain_of(options)
+    given = read_arguments(options, inspect.signature(function), chain)
     at = None if options.at is None else read_state(chain, options.at)
     symbols = set(chain.parameters).union(*(part.free_symbols for part in (*given.values(), at) if part is not None))
     values = substitution(symbols, assignments(options.set, "--set"), (), {})
@@ -65,8 +61,21 @@ def run(name: str, arguments: Sequence[str]) -> int:
     return 0
 
 
-def _parser(name: str) -> ArgumentParser:
-    parser = ArgumentParser(prog=f"exactmarkov {name}", description=SUMMARIES[name], allow_abbrev=False)
+def chain_of(options: Namespace) -> BirthDeathChain:
+    """The chain that the options give."""
+    return BirthDeathChain(
+        _rule(options.up, "--up"),
+        _rule(options.down, "--down"),
+        options.top,
+        absorbing=split_list(options.absorbing) if options.absorbing else (),
+        continuous=options.continuous,
+        assume=options.assume,
+    )
+
+
+def new_parser(name: str, description: str) -> ArgumentParser:
+    """A parser for an analysis of a birth–death chain."""
+    parser = ArgumentParser(prog=f"exactmarkov {name}", description=description, allow_abbrev=False)
     served = [function.replace("_", "-") for function in dir(any_size)]
     parser.add_argument("analysis", metavar="ANALYSIS", choices=served, help=", ".join(served))
     group = parser.add_argument_group("the chain")
@@ -82,8 +91,6 @@ def _parser(name: str) -> ArgumentParser:
     group = parser.add_argument_group("the question")
     for argument, text in _ARGUMENTS.items():
         group.add_argument(f"--{argument}", help=text)
-    group.add_argument("--at", metavar="STATE", help="show a vector's value at one state")
-    output.add_options(parser)
     return parser
 
 
@@ -92,7 +99,8 @@ def _rule(text: str, option: str) -> Any:
     return assignments([text], option) if has_exceptions else text
 
 
-def _arguments(options: Namespace, signature: inspect.Signature, chain: BirthDeathChain) -> dict[str, sp.Basic]:
+def read_arguments(options: Namespace, signature: inspect.Signature, chain: BirthDeathChain) -> dict[str, sp.Basic]:
+    """The arguments of the analysis that the options give."""
     given = {}
     for name in _ARGUMENTS:
         text, parameter = getattr(options, name), signature.parameters.get(name)

@@ -1,0 +1,117 @@
+"""The commands that explain an analysis, and that check an answer to one."""
+
+import inspect
+import json
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Sequence
+from difflib import get_close_matches
+from typing import Any
+
+import exactmarkov
+from exactmarkov.cli import analyses, chain_options
+from exactmarkov.cli.values import assignments
+from exactmarkov.core.substitution import substitution
+from exactmarkov.errors import InputError, UndecidedError
+from exactmarkov.notation.grammar import quoted
+from exactmarkov.notation.printer import to_text
+
+SUMMARIES = {
+    "explain": "A worked solution of an analysis.",
+    "check": "Whether an answer to an analysis is right. The exit status is 1 if it is not.",
+}
+
+_USAGE = {
+    "explain": 'exactmarkov explain stationary "1/2, 1/2; 1, 0"',
+    "check": 'exactmarkov check stationary "1/2, 1/2; 1, 0" --answer "2/3, 1/3"',
+}
+
+
+def run(name: str, arguments: Sequence[str]) -> int:
+    """Explain or check."""
+    if not arguments or arguments[0] in ("-h", "--help"):
+        print(
+            f"usage: exactmarkov {name} ANALYSIS MATRIX [options]\n\n{SUMMARIES[name]}\n  {_USAGE[name]}\n\n"
+            "--up, --down and --top give a birth–death chain in place of MATRIX.\n"
+            f"exactmarkov {name} ANALYSIS --help lists the options."
+        )
+        return 0 if arguments else 2
+    function, rest = _analysis(name, arguments)
+    add_options = _add_check_options if name == "check" else _add_explain_options
+    is_birth_death = any(word.partition("=")[0] in ("--up", "--down", "--top") for word in rest)
+    options, chain, keywords = (_birth_death if is_birth_death else _finite)(name, function, rest, add_options)
+    return (_check if name == "check" else _explain)(function, chain, keywords, options)
+
+
+def _analysis(name: str, arguments: Sequence[str]) -> tuple[Callable[..., Any], list[str]]:
+    """The analysis, which is named before the matrix or just after it, and the other arguments."""
+    for k, word in enumerate(arguments[:2]):
+        if function := analyses.find(word):
+            return function, [*arguments[:k], *arguments[k + 1 :]]
+    close = get_close_matches(arguments[0], analyses.summaries(), n=1)
+    hint = f"Did you mean {close[0]}?" if close else f"Name one first, as in {_USAGE[name]}"
+    raise InputError(f"{quoted(arguments[0])} is not an analysis. {hint}")
+
+
+def _finite(
+    name: str, function: Callable[..., Any], arguments: Sequence[str], add_options: Callable[[ArgumentParser], None]
+) -> tuple[Namespace, Any, dict[str, Any]]:
+    parser = chain_options.new_parser(f"{name} {function.__name__.replace('_', '-')}", SUMMARIES[name])
+    analyses.add_options(parser, function)
+    add_options(parser)
+    options = chain_options.parse(parser, arguments)
+    chain, others = chain_options.load(options)
+    substitution(chain.parameters, others, (), {})  # Refuses a name in --set that is no parameter.
+    return options, chain, analyses.read_options(options, function, chain)
+
+
+def _birth_death(
+    name: str, function: Callable[..., Any], arguments: Sequence[str], add_options: Callable[[ArgumentParser], None]
+) -> tuple[Namespace, Any, dict[str, Any]]:
+    from exactmarkov.cli import any_size  # Finite chains never need it.
+
+    parser = any_size.new_parser(name, SUMMARIES[name])
+    add_options(parser)
+    options = chain_options.parse(parser, [function.__name__.replace("_", "-"), *arguments])
+    chain = any_size.chain_of(options)
+    values = substitution(chain.parameters, assignments(options.set, "--set"), (), {})
+    given = any_size.read_arguments(options, inspect.signature(function), chain)
+    keywords: dict[str, Any] = {key: argument.xreplace(values) for key, argument in given.items()}
+    if "reward" in keywords:
+        keywords["reward"] = {"i": keywords["reward"]}
+    return options, chain.substituted(values), keywords
+
+
+def _add_check_options(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("the answer")
+    text = "a formula, values in state order (1/3,2/3) or by name (V=1/3,C=2/3), a matrix, yes, no, a condition or none"
+    group.add_argument("--answer", required=True, help=text)
+    group.add_argument("--at", metavar="PART", help="the entry, row or part that the answer is of: V or V,C or mean")
+    group.add_argument("--where", action="append", metavar="NAME=FORMULA", help="a name that the answer uses")
+    group.add_argument("--format", choices=["text", "latex", "json"], default="text")
+
+
+def _check(function: Callable[..., Any], chain: Any, keywords: dict[str, Any], options: Namespace) -> int:
+    # The answer may be in the symbols that --set has given values.
+    where = {**assignments(options.set, "--set"), **assignments(options.where, "--where")} or None
+    verdict = exactmarkov.check(function, chain, answer=options.answer, at=options.at, where=where, **keywords)
+    if options.format == "json":
+        details = {name: getattr(verdict, name) for name in ("holds", "reason", "places", "slip")}
+        details["residual"] = verdict.residual and list(map(to_text, verdict.residual))
+        print(json.dumps(details, ensure_ascii=False, indent=2))
+    else:
+        print((exactmarkov.latex if options.format == "latex" else exactmarkov.formula)(verdict))
+    if verdict.holds is None:
+        raise UndecidedError("The answer was neither proved nor refuted. Write it in another form, or use --set.")
+    return int(not verdict.holds)
+
+
+def _add_explain_options(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("output")
+    group.add_argument("--format", choices=["text", "markdown", "latex"], help="by default, what FILE's name suggests")
+    group.add_argument("--where", action="append", metavar="NAME=FORMULA", help="write in these names: q=1-p")
+    group.add_argument("--standalone", action="store_true", help="a complete LaTeX document")
+    group.add_argument("--output", metavar="FILE", help="write this file: .txt, .md, .tex or .pdf")
+
+
+def _explain(function: Callable[..., Any], chain: Any, keywords: dict[str, Any], options: Namespace) -> int:
+    raise NotImplementedError

@@ -1,0 +1,245 @@
+"""An answer as it was typed or built, read into exact values by label."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import sympy as sp
+
+from exactmarkov.algebra.fields import lowest_terms
+from exactmarkov.algebra.tower import is_arithmetic
+from exactmarkov.core.chain import Chain
+from exactmarkov.core.results import Matrix, Vector
+from exactmarkov.core.states import StateIndex, named
+from exactmarkov.documents.checking.question import Question
+from exactmarkov.errors import InputError
+from exactmarkov.notation.abbreviations import definitions_of
+from exactmarkov.notation.floats import is_float
+from exactmarkov.notation.grammar import quoted
+from exactmarkov.notation.matrix_text import split_matrix, split_outside_brackets
+from exactmarkov.notation.names import canonical_name
+from exactmarkov.notation.numerals import plain_number
+from exactmarkov.notation.page import as_mathematics
+
+_DECIMAL = re.compile(r"\s*([-+−]?(?:[0-9]+\.[0-9]*|\.[0-9]+|[0-9]+(?=\s*[eE%]))(?:[eE][-+]?[0-9]{1,6})?)\s*(%?)\s*")
+_INFINITY = re.compile(r"\s*([-+]?)\s*(?:oo|inf|infinity|infinite|∞|\\infty)\s*", re.IGNORECASE)
+_LEFT_SIDE = re.compile(r"^\s*\\?\w+(?:\([\w, ]*\))?\s*=\s*(?=[\[(\\])")
+_CONSTANTS = {"pi": sp.pi, "e": sp.E, "i": sp.I, "I": sp.I, "j": sp.I}
+
+
+@dataclass(frozen=True)
+class Given:
+    """One value of an answer. ``places`` counts its decimal places, if it was typed with a point."""
+
+    value: sp.Expr
+    places: int | None = None
+
+
+class AnswerReader:
+    """Reads formulas in the symbols of a question and of its right answer, and in the names of ``where``."""
+
+    def __init__(self, question: Question, symbols: Iterable[sp.Symbol]) -> None:
+        own = {*symbols, *question.chain.parameters, *question.times}
+        self._own = own.union(*(state.free_symbols for state in question.states))
+        self._known = question.reader(self._own)
+        self._names = {} if question.where is None else definitions_of(question.where, self._own)
+        self._reader = question.reader([*self._own, *self._names])
+        self._assumptions = question.chain.assumptions
+
+    def given(self, value: Any, place: str = "answer") -> Given:
+        """One number or formula."""
+        if isinstance(value, sp.Rational):
+            return Given(value)
+        value = as_mathematics(value) if hasattr(value, "context") else value
+        try:
+            expr = self.in_own_symbols(self._expression(value))
+            if expr.has(sp.nan, sp.zoo) or _divides_by_zero(expr):
+                raise InputError("It divides by zero. Correct it.")
+        except InputError as error:
+            raise type(error)(f"{place}: {error}") from None
+        return Given(expr, _places(value))
+
+    def _expression(self, value: Any) -> sp.Expr:
+        if isinstance(value, bool):
+            raise InputError(f"{value} is a truth value, but the question asks for a number or a formula.")
+        if (isinstance(value, str) or is_float(value)) and (endless := _INFINITY.fullmatch(str(value))):
+            return -sp.oo if endless[1] == "-" else sp.oo
+        if isinstance(value, complex):
+            return self._expression(value.real) + sp.I * self._expression(value.imag)
+        if isinstance(value, str) and plain_number(value) is None:
+            if not isinstance(expr := self._reader.value(value, finite=False), sp.Expr):
+                raise InputError(f"{quoted(value)} is a comparison. Give only the number or the formula.")
+            return expr
+        if isinstance(value, sp.Expr) and not value.is_Matrix:
+            return value.xreplace({x: self._reader.expression(x) for x in value.atoms(sp.Float)})
+        return self._reader.expression(value)
+
+    def condition(self, value: Any) -> Any:
+        """A condition on the parameters."""
+        parts = [self._reader.value(value, finite=False)] if isinstance(value, str) else [value]
+        if isinstance(parts[0], sp.Expr):
+            raise InputError(f'{quoted(str(value))} is not an answer here. Give yes, no, or a condition like "p < 1".')
+        return self.in_own_symbols(sp.And(*parts[0]) if isinstance(parts[0], list) else parts[0])
+
+    def in_own_symbols(self, expr: Any) -> Any:
+        """Symbols go by their names, whatever SymPy assumes of them. π, e and i are constants where they are free."""
+        changes = {s: self._reader.symbol(s.name) for s in expr.free_symbols}
+        changes = {s: self._names.get(symbol, symbol) for s, symbol in changes.items()}
+        for stranger in sorted({x for value in changes.values() for x in value.free_symbols} - self._own, key=str):
+            if not self._known.knows(name := canonical_name(stranger.name)):
+                if name not in _CONSTANTS:
+                    raise self._unknown(stranger)
+                changes = {s: value.xreplace({stranger: _CONSTANTS[name]}) for s, value in changes.items()}
+        changes = {s: self._assumptions.applied(value) for s, value in changes.items()}
+        return expr.xreplace({s: value for s, value in changes.items() if s != value})
+
+    def _unknown(self, symbol: sp.Symbol) -> InputError:
+        names = ", ".join(sorted(map(str, self._own))) or "no symbols"
+        return InputError(
+            f'"{symbol}" is not a symbol of this question, which has {names}. '
+            f'Correct it, or define it with where={{"{symbol}": "..."}}.'
+        )
+
+    def vector(self, answer: Any, index: StateIndex, place: str = "answer") -> list[Given]:
+        """A value for each label: in order, or by label with zeros left out."""
+        cells = items_of(answer)
+        if isinstance(cells, Mapping):
+            found = {position_in(index, label, place): value for label, value in cells.items()}
+            cells = [found.get(k, sp.S.Zero) for k in range(len(index))]
+        if len(cells) != len(index):
+            raise InputError(
+                f"{place} has {len(cells)} values, not {len(index)}. Give one for each of "
+                f"{', '.join(map(named, index.labels[:12]))}{', …' * (len(index) > 12)}, or name one entry with at=."
+            )
+        return [
+            Given(cell) if isinstance(cell, sp.Rational) else self.given(cell, f"{place} at {named(label)}")
+            for label, cell in zip(index.labels, cells)
+        ]
+
+    def matrix(self, answer: Any, rows: StateIndex, columns: StateIndex) -> list[Given]:
+        """A value for each pair of labels, row by row."""
+        lines = _rows_of(answer)
+        if isinstance(lines, Mapping):
+            found: dict[int, Any] = {}
+            for key, line in lines.items():
+                if isinstance(key, tuple) and len(key) == 2 and key not in rows:
+                    found.setdefault(position_in(rows, key[0], "answer"), {})[key[1]] = line
+                else:
+                    found[position_in(rows, key, "answer")] = line
+            lines = [found.get(k, {}) for k in range(len(rows))]
+        if len(rows) == 1 and not any(map(is_several, lines)):
+            lines = [lines]
+        if len(lines) != len(rows):
+            raise InputError(
+                f"answer has {len(lines)} rows, not {len(rows)}. Give one for each of "
+                f"{', '.join(map(named, rows.labels[:12]))}{', …' * (len(rows) > 12)}, or name one entry with at=."
+            )
+        parts = (self.vector(line, columns, f"answer in row {named(label)}") for label, line in zip(rows.labels, lines))
+        return [cell for part in parts for cell in part]
+
+
+def _divides_by_zero(expr: sp.Expr) -> bool:
+    divisors = (x.base for x in expr.atoms(sp.Pow) if x.exp.is_negative and is_arithmetic(x.base))
+    with suppress(ZeroDivisionError):
+        return not expr.has(sp.Piecewise) and any(x.is_rational_function() and lowest_terms(x) == 0 for x in divisors)
+    return True
+
+
+def _places(value: Any) -> int | None:
+    if isinstance(value, complex):
+        return max(_places(value.real) or 0, _places(value.imag) or 0)
+    if isinstance(value, sp.Expr) and not value.is_Float:
+        return max((_places(part) or 0 for part in value.atoms(sp.Float)), default=None)
+    if isinstance(value, str) and re.search("[ijIⅈ]", value):
+        return max(map(len, re.findall(r"\.([0-9]+)", value)), default=None)
+    if (isinstance(value, str | Decimal) or is_float(value)) and (match := _DECIMAL.fullmatch(str(value))):
+        return max(2 * len(match[2]) - int(Decimal(match[1].replace("−", "-")).as_tuple().exponent), 0)
+    return None
+
+
+def position_in(index: StateIndex, label: Any, place: str) -> int:
+    """Where a label stands. Text also finds the label that prints so."""
+    if label not in index and isinstance(label, str | set | frozenset):
+        spellings = {str(state).replace(" ", ""): k for state, k in index.positions.items()}
+        if (text := str(label).replace(" ", "")) in spellings:
+            return spellings[text]
+        if not isinstance(label, str) and len(found := {index.position(state) for state in label}) == 1:
+            return found.pop()
+    return index.position(label, f"label in {place}:")
+
+
+def is_several(value: Any) -> bool:
+    """Whether a value holds several, and is not text."""
+    return isinstance(value, Iterable | sp.MatrixBase) and not isinstance(value, str)
+
+
+def without_brackets(text: str) -> str:
+    """Text without one pair of brackets around the whole of it."""
+    text, depth = text.strip(), 0
+    for k, character in enumerate(text):
+        depth += (character in "([{") - (character in ")]}")
+        if depth <= 0:
+            return text[1:-1] if 0 < k == len(text) - 1 else text
+    return text
+
+
+def items_of(answer: Any) -> Sequence[Any] | Mapping[Any, Any]:
+    """The entries of a vector, in order or by label."""
+    if isinstance(answer, str):
+        return _typed_items(answer)
+    if isinstance(answer, Vector) or hasattr(answer, "items"):
+        is_numbered = type(getattr(answer, "index", None)).__name__ == "RangeIndex"
+        return list(answer) if is_numbered else dict(answer.items())
+    if isinstance(answer, set | frozenset):
+        raise InputError("answer is a set, which has no order. Give a list in state order, or a mapping.")
+    items = answer.tolist() if hasattr(answer, "tolist") else answer
+    items = list(items) if is_several(items) else [items]
+    if len(items) == 1 and is_several(items[0]):
+        return items_of(items[0])
+    return [item[0] if isinstance(item, list | tuple) and len(item) == 1 else item for item in items]
+
+
+def _typed_items(text: str) -> Sequence[str] | Mapping[str, str]:
+    text, clause = _without_definitions(text)
+    bare = _LEFT_SIDE.sub("", text).strip()
+    if "\\begin" in bare:
+        return [cell + clause for row in split_matrix(bare) for cell in row]
+    for candidate in text.strip(), bare:
+        inside = without_brackets(candidate)
+        cells = [cell.strip() for cell in split_outside_brackets(inside, "[,;\n]") if cell.strip()]
+        pairs = [split_outside_brackets(cell, "[=:]") for cell in cells]
+        if all(len(pair) == 2 for pair in pairs) and (len(pairs) > 1 or bare == text.strip()):
+            if len(labelled := {label.strip(): value + clause for label, value in pairs}) < len(pairs):
+                raise InputError("answer names a state twice. Give one value for each.")
+            return labelled
+    if len(cells) == 1 and (scaled := re.fullmatch(r"(.*?)\*?\s*[(\[](.*,.*)[)\]]\s*(/.*)?", cells[0])):
+        factor, divisor = f"({scaled[1]})*" if scaled[1].strip() else "", scaled[3] or ""
+        if len(parts := split_outside_brackets(scaled[2], ",")) > 1 and not re.search("[A-Za-z]{3}$", scaled[1]):
+            return [f"{factor}({part}){divisor}{clause}" for part in parts]
+    return [cell + clause for cell in (split_matrix(cells[0])[0] if len(cells) == 1 else cells)]
+
+
+def _without_definitions(text: str) -> tuple[str, str]:
+    """The entries, and the closing "where δ = …" that they share."""
+    body, *definitions = re.split(r",?\s*\bwhere\b", text)
+    return (body, f" where {definitions[0]}") if len(definitions) == 1 else (text, "")
+
+
+def _rows_of(answer: Any) -> Sequence[Any] | Mapping[Any, Any]:
+    if isinstance(answer, str):
+        text, clause = _without_definitions(answer)
+        return [[cell + clause for cell in row] for row in split_matrix(text)]
+    if isinstance(answer, Chain):
+        return answer.to_dict()
+    if isinstance(answer, Matrix):
+        return dict(answer.items())
+    if hasattr(answer, "iterrows"):
+        rows = dict(answer.iterrows())
+        return list(rows.values()) if type(answer.index).__name__ == "RangeIndex" else rows
+    if isinstance(answer, Mapping):
+        return answer
+    lines = answer.tolist() if hasattr(answer, "tolist") else answer
+    return list(lines) if is_several(lines) else [lines]

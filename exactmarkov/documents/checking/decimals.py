@@ -1,0 +1,66 @@
+"""To how many places decimals are correct: to k places if they are within half a unit of place k."""
+
+from collections.abc import Sequence
+from math import log10
+from typing import Any
+
+import sympy as sp
+
+from exactmarkov.algebra.numerics import numerical
+from exactmarkov.algebra.regions import constant_sign
+from exactmarkov.documents.checking.answers import Given
+from exactmarkov.documents.checking.outcome import Checked
+from exactmarkov.notation.shapes import rounded
+
+
+def correct_places(given: sp.Expr, right: sp.Expr, most: int) -> int:
+    """The number of correct places, up to ``most``. It is -1 if not even the units are."""
+    if given == right or given.is_infinite or right.is_infinite:
+        return most if given == right else -1
+    gap = given - right
+    sizes = [abs(gap)] if gap.is_Rational else [sp.re(gap, evaluate=False), sp.im(gap, evaluate=False)]
+    low, high = -1, most
+    while low < high:
+        middle = (low + high + 1) // 2
+        half = sp.Rational(1, 2 * 10**middle)
+        is_close = all(constant_sign(half + side * size) >= 0 for size in sizes for side in (1, -1))
+        low, high = (middle, high) if is_close else (low, middle - 1)
+    return low
+
+
+def are_decimals(given: Sequence[Given], right: Sequence[sp.Expr]) -> bool:
+    """Whether numbers with decimal points stand for numbers."""
+    has_symbols = any(x.value.free_symbols for x in given) or any(x.free_symbols for x in right)
+    return not has_symbols and any(x.places for x in given)
+
+
+def are_rounded_from(given: Sequence[Given], values: Sequence[sp.Expr]) -> bool:
+    """Whether each decimal is correct in all the places that it has, and each fraction is exact."""
+    most = max(x.places or 0 for x in given)
+    wanted = [most if x.places is None else x.places for x in given]
+    return all(correct_places(x.value, value, k) == k for x, value, k in zip(given, values, wanted))
+
+
+def agreement(given: Sequence[Given], right: Sequence[sp.Expr]) -> int:
+    """The places to which all the values are correct. Floats drop their last zeros, so the longest counts."""
+    most = max(x.places or 0 for x in given)
+    return min(correct_places(x.value, value, most) for x, value in zip(given, right))
+
+
+def in_places(count: int) -> str:
+    """A number of places, in words."""
+    return f"{count} place{'s' * (count != 1)}"
+
+
+def rounded_answer(given: Sequence[Given], right: Sequence[sp.Expr], exact: Sequence[Any]) -> Checked | None:
+    """The verdict on decimals that are correctly rounded. ``exact`` shows the exact answer."""
+    if are_rounded_from(given, right) and (places := agreement(given, right)) > 0:
+        return Checked(False, [f"It is correct to {in_places(places)}.", *exact], places=places)
+    return None
+
+
+def as_decimal(value: sp.Expr, places: int) -> sp.Expr:
+    """A number, to about that many places."""
+    size = abs(numerical(value, 3))
+    digits = max(places + 1 + int(log10(size) // 1), 3) if 1e-300 < size < 1e300 else 6
+    return rounded(numerical(value, digits), digits)

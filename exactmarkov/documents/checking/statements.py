@@ -1,0 +1,131 @@
+"""The verdict on a yes or a no, on a condition, and on a list of classes."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice, product
+from typing import Any
+
+import sympy as sp
+from sympy.logic.boolalg import Boolean
+
+from exactmarkov.algebra.regions import Region
+from exactmarkov.analysis.classification import CommunicatingClass
+from exactmarkov.core.boundary import Boundary
+from exactmarkov.core.chain import Chain
+from exactmarkov.core.states import listed, named
+from exactmarkov.core.verdict import Verdict
+from exactmarkov.documents.checking.answers import AnswerReader, is_several, position_in, without_brackets
+from exactmarkov.documents.checking.equality import Point, holds_on
+from exactmarkov.documents.checking.outcome import Checked, in_list
+from exactmarkov.documents.checking.question import Question
+from exactmarkov.errors import InputError
+from exactmarkov.notation.matrix_text import split_outside_brackets
+
+_WORDS = {"yes": True, "true": True, "no": False, "false": False}
+_TRIED = tuple(map(sp.Rational, ("1/2", "0", "1", "1/3", "2/3", "2", "3")))
+_MOST_POINTS = 500
+
+
+def check_verdict(question: Question, answer: Any, right: Verdict) -> Checked:
+    """A yes or a no speaks of the domain. A condition must be exact on its boundary too."""
+    if isinstance(answer, Verdict):
+        answer = answer.condition if answer.holds is None else answer.holds
+    claim = _WORDS.get(str(answer).strip().removesuffix(".").lower())
+    if claim is None:
+        if not isinstance(answer, str | Boolean):
+            raise InputError('answer is not a yes or a no. Give True, False, or a condition such as "p < 1".')
+        return _check_condition(question, AnswerReader(question, ()).condition(answer), right)
+    if right.holds is None:
+        return Checked(False, ["It depends on the parameters: it holds exactly when ", right.condition, "."])
+    return Checked(claim == right.holds, [f"The answer is {'yes' if right.holds else 'no'}. {right.reason}"])
+
+
+def _check_condition(question: Question, claim: Boolean, right: Verdict) -> Checked:
+    inside, valid = _regions(question)
+    claim, truth = _without_bars(claim), right.condition
+    differ = (claim & ~truth) | (truth & ~claim)
+    is_empty = valid.where(differ).is_empty()
+    if is_empty:
+        return Checked(True, [f"The condition is necessary and sufficient{' in the domain' * (inside is valid)}."])
+    sizes = getattr(question.chain, "top", sp.S.Zero).free_symbols
+    points = (point for region in (inside, valid) for point in _points_in(region.where(differ)))
+    point = next((point for point in points if all(point[size].is_Integer for size in sizes & point.keys())), None)
+    if point is None and (is_empty is None or sizes):
+        return Checked(None, ["The condition could not be proved equivalent to ", truth, ", nor different from it."])
+    pieces: list[Any] = [f"The answer is always {'yes' if truth is sp.true else 'no'}."]
+    if truth not in (sp.true, sp.false):
+        pieces = ["It holds exactly when ", truth, "."]
+    if point:
+        values = in_list(([symbol, " = ", value] for symbol, value in point.items()), " and ")
+        pieces += [" At ", *values, f" the answer is {'yes' if holds_on(truth, point) else 'no'}."]
+    if is_edge := bool(inside.where(differ).is_empty()):
+        pieces.append(" The condition fails only on the boundary, where some transition vanishes.")
+    return Checked(False, pieces, witness=point, slip="boundary" if is_edge else None)
+
+
+def _regions(question: Question) -> tuple[Region, Region]:
+    """The domain, without its boundary and with it."""
+    chain = question.chain
+    if isinstance(chain, Chain) or chain.top.is_Integer:
+        return question.call.finite.region, Boundary(question.call.finite).region
+    # Whether a face of a birth–death chain is valid is not known without deriving it, so only the inside counts.
+    region = chain.case().region
+    return region, region
+
+
+def _without_bars(condition: Boolean) -> Boolean:
+    if (bars := next((x for x in sp.postorder_traversal(condition) if isinstance(x, sp.Abs)), None)) is None:
+        return condition
+    inside = bars.args[0]
+    cases = (sp.And(sign * inside >= 0, _without_bars(condition.xreplace({bars: sign * inside}))) for sign in (1, -1))
+    return sp.Or(*cases)
+
+
+def _points_in(region: Region) -> Iterator[Point]:
+    symbols = sorted(set().union(*(condition.free_symbols for condition in region.conditions)), key=str)
+    points = (dict(zip(symbols, values)) for values in islice(product(_TRIED, repeat=len(symbols)), _MOST_POINTS))
+    return (point for point in points if all(holds_on(condition, point) for condition in region.conditions))
+
+
+def check_classes(chain: Chain, answer: Any, right: Sequence[CommunicatingClass]) -> Checked:
+    """The classes, in any order."""
+    claimed = _read_classes(chain, answer)
+    structure, states = chain.structure, chain.states
+    summary = f" The classes are {', '.join(listed(c.states) for c in right[:8])}{', …' * (len(right) > 8)}."
+    block_of = {i: k for k, block in enumerate(claimed) for i in block}
+    if missing := [i for i in range(len(states)) if i not in block_of]:
+        is_slip = missing == structure.transient and sorted(map(sorted, claimed)) == sorted(
+            structure.classes[k] for k in structure.closed
+        )
+        slip = " It lists only the closed classes, but transient states have classes too." * is_slip
+        words = [f"{named(states[missing[0]])} is in no class.{summary}{slip}"]
+        return Checked(False, words, slip="closed classes only" if is_slip else None)
+    if sum(map(len, claimed)) > len(states):
+        twice = next(i for k, block in enumerate(claimed) for i in block if block_of[i] != k)
+        return Checked(False, [f"{named(states[twice])} is in two classes.{summary}"])
+    for i in range(len(states)):
+        first = structure.classes[structure.class_of[i]][0]
+        if block_of[i] != block_of[first]:
+            words = [f"{named(states[first])} and {named(states[i])} lead to each other, so they share a class."]
+            return Checked(False, [*words, summary], witness=(states[first], states[i]))
+        if structure.class_of[i] != structure.class_of[j := min(claimed[block_of[i]])]:
+            pair = (states[j], states[i]) if j in structure.reachable([i]) else (states[i], states[j])
+            words = [f"{named(pair[0])} does not lead to {named(pair[1])}, so they share no class."]
+            return Checked(False, [*words, summary], witness=pair)
+    for stated in (c for c in answer if isinstance(c, CommunicatingClass)):
+        found = right[structure.class_of[chain.index.position(stated.states[0])]]
+        if (stated.closed, stated.period) != (found.closed, found.period):
+            return Checked(False, [f"The states are grouped rightly, but it should say {found}."])
+    return Checked(True, ["These are the communicating classes."])
+
+
+def _read_classes(chain: Chain, answer: Any) -> list[set[int]]:
+    if isinstance(answer, str):
+        inside = without_brackets(answer)
+        text = inside if inside.strip()[:1] in ("{", "[") or ";" in inside else answer
+        blocks = split_outside_brackets(text, ";" if ";" in text or text.strip()[:1] not in "{[(" else r",|(?<=[]})]) ")
+        answer = [split_outside_brackets(without_brackets(block), ",") for block in blocks if block.strip()]
+        answer = [[state.strip() for state in block] for block in answer]
+    if not is_several(answer):
+        raise InputError('answer is not a list of classes. Give one such as [{"A", "B"}, {"C"}].')
+    groups = ([block] if block in chain.index or not is_several(block) else block for block in answer)
+    return [block for group in groups if (block := {position_in(chain.index, state, "answer") for state in group})]
