@@ -99,7 +99,9 @@ def _with_fewest_formulas(found: list[Branch[Any]]) -> list[Branch[Any]]:
         wider = (result[m].value for m in order[:place] if len(found[m].case.values) < len(special.case.values))
         right = (value for value in dict.fromkeys(wider) if _agree(special, value, ()))
         result[n] = Branch(special.case, next(right, special.value))
-    return result
+    # A formula that is needed anyway keeps all its branches.
+    needed = {branch.value for branch in result}
+    return [old if old.value in needed else new for old, new in zip(found, result)]
 
 
 def _also_right(number: sp.Expr, found: Sequence[Branch[Any]]) -> Iterator[Clause]:

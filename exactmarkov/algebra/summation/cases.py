@@ -6,7 +6,7 @@ it goes on. Where it varies, :class:`Split` is raised, and the derivation is run
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import sympy as sp
@@ -55,6 +55,11 @@ def without_exp(expr: sp.Expr) -> sp.Expr:
     """An expression of the same sign: x for e^x - 1."""
     exponents = (sign * e.args[0] for e in expr.atoms(sp.exp) for sign in (1, -1) if expr == sign * (e - 1))
     return next(exponents, expr)
+
+
+@cache
+def _index_at(depth: int) -> sp.Symbol:
+    return sp.Dummy(f"k{depth}")
 
 
 @dataclass(frozen=True)
@@ -143,6 +148,11 @@ class Case:
         """What vanishes if, in this case, the fact holds only just: i, for i < 1."""
         edge = fact.expr + {"<": 1, ">": -1}.get(fact.comparison, 0) if self.is_whole(fact.expr) else fact.expr
         return edge if fact.comparison != "!=" and self.proves(edge, "==") else None
+
+    @property
+    def next_index(self) -> sp.Symbol:
+        """An index for a sum in this case. It is the same on each run, so what was proved of it is remembered."""
+        return _index_at(len(self.bound))
 
     def within(self, index: sp.Symbol, start: sp.Expr, stop: sp.Expr) -> "Case":
         """The case inside a sum over start ≤ index < stop."""

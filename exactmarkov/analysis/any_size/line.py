@@ -131,7 +131,7 @@ class Line:
         return [*self.rates.up.cuts, *(cut - 1 for cut in self.rates.down.cuts)]
 
     def _inside(self, term: Term, start: sp.Expr, stop: sp.Expr) -> tuple[sp.Expr, sp.Symbol]:
-        index = sp.Dummy(f"k{len(self.case.bound)}")
+        index = self.case.next_index
         if stop - start == 1 and not is_singular(value := term(self, start)):
             return value, index
         return term(Line(self.rates, self.case.within(index, start, stop)), index), index
@@ -209,7 +209,7 @@ class Line:
 
     def _zeros(self, rule: Stretched) -> list[tuple[sp.Expr, sp.Expr]]:
         """The first and last state of each stretch on which a move is zero."""
-        spans, index = [], sp.Dummy("k")
+        spans, index = [], self.case.next_index
         for start, stop in stretches(sp.S.Zero, self.top + 1, rule.cuts, self.case):
             inside = self.case.within(index, start, stop)
             rate = rule.at(index, inside)

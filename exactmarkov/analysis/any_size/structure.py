@@ -79,7 +79,7 @@ def is_periodic(line: Line, members: Class) -> bool:
         rises, falls = (marks[end].rises, marks[end].falls) if end in marks else (True, True)
         if not case.vanishes(1 - (line.up(end) if rises else 0) - (line.down(end) if falls else 0)):
             return False
-    index = sp.Dummy("k")
+    index = case.next_index
     for start, stop in stretches(first + 1, last, [*line.rates.up.cuts, *line.rates.down.cuts], case):
         inside = Line(line.rates, case.within(index, start, stop))
         if lowest_terms(stay := 1 - inside.up(index) - inside.down(index)) == 0:

@@ -96,6 +96,13 @@ def test_named_models(name, question):
     assert_agrees(chain, *QUESTIONS[question], points, SIZES if is_quick else FEW_SIZES)
 
 
+@pytest.mark.parametrize("name", ["ruin", "ehrenfest", "m/m/1/k", "coupons", "deaths", "reflected"])
+def test_variances(name):
+    chain, points = model(name)
+    assert_agrees(chain, em.hitting_time_variance, lambda top: ([0, top],), points, (1, 2, 4))
+    assert_agrees(chain, em.hitting_time_variance, lambda top: (top,), points, (1, 2, 4))
+
+
 @pytest.mark.parametrize("name", ["lazy walk", "ehrenfest", "bernoulli-laplace", "erlang", "machines", "m/m/2/k"])
 def test_stationary_means(name):
     chain, points = model(name)
