@@ -64,14 +64,16 @@ def run(name: str, arguments: Sequence[str]) -> int:
     add_options(parser, function)
     output.add_options(parser)
     options = chain_options.parse(parser, arguments)
-    chain, others = chain_options.load(options)
+    output.show(answer(function, *chain_options.load(options), options), options)
+    return 0
+
+
+def answer(function: Callable[..., Any], chain: Chain, others: dict[str, str], options: Namespace) -> Any:
+    """The result of an analysis. ``others`` are the values of ``--set`` that name no parameter of the chain."""
     keywords = read_options(options, function, chain)
     if options.digits is not None and "digits" in inspect.signature(function).parameters and not others:
-        result = function(chain, **keywords, digits=options.digits)
-    else:
-        result = _substituted(function(chain, **keywords), chain, others, options.digits)
-    output.show(result, options)
-    return 0
+        return function(chain, **keywords, digits=options.digits)
+    return _substituted(function(chain, **keywords), chain, others, options.digits)
 
 
 def _substituted(result: Any, chain: Chain, values: dict[str, str], digits: int | None) -> Any:

@@ -2,23 +2,28 @@
 
 import inspect
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import sympy as sp
 
+import exactmarkov
+from exactmarkov.algebra.regions import holds_at
 from exactmarkov.analysis import any_size
-from exactmarkov.analysis.any_size.questions import read_reward, read_state, read_states
+from exactmarkov.analysis.any_size.questions import as_reward, case_for, read_reward, read_state, read_states
 from exactmarkov.analysis.numerics import evaluate
 from exactmarkov.cli import analyses, chain_options, output
 from exactmarkov.cli.values import assignments, split_list
-from exactmarkov.core.birth_death import BirthDeathChain
+from exactmarkov.core.birth_death import BirthDeathChain, several
+from exactmarkov.core.chain import as_chain
 from exactmarkov.core.results import Vector
 from exactmarkov.core.substitution import substitution
 from exactmarkov.errors import InputError
+from exactmarkov.notation.printer import to_text
 
 SUMMARIES = {"birth-death": "Formulas for a birth–death chain of symbolic or infinite size."}
 
+_LARGEST_MATRIX = 300
 _ARGUMENTS = {
     "target": "a state, or several: 0,N",
     "avoid": "a state, or several",
@@ -30,35 +35,70 @@ _ARGUMENTS = {
 
 def run(name: str, arguments: Sequence[str]) -> int:
     """Run one analysis and print its result."""
+    function = analyses.find(arguments[0]) if arguments else None
+    if function and function.__name__ not in dir(any_size):
+        return _run_on_matrix(f"{name} {arguments[0]}", function, arguments[1:])
     parser = new_parser(name, SUMMARIES[name])
+    parser.epilog = "Once --top is a number, ANALYSIS may be any other analysis too, with its own options."
     parser.add_argument("--at", metavar="STATE", help="show a vector's value at one state")
     output.add_options(parser)
     options = chain_options.parse(parser, arguments)
-    function = analyses.find(options.analysis)
-    assert function is not None
-    chain = chain_of(options)
+    output.show(_answer(getattr(exactmarkov, options.analysis.replace("-", "_")), chain_of(options), options), options)
+    return 0
+
+
+def _run_on_matrix(name: str, function: Callable[..., Any], arguments: Sequence[str]) -> int:
+    parser = _chain_parser(name, "An analysis of a birth–death chain whose top is a number.")
+    analyses.add_options(parser, function)
+    output.add_options(parser)
+    options = chain_options.parse(parser, arguments)
+    chain, others = chain_options.with_values(chain_of(options), options)
+    output.show(analyses.answer(function, as_chain(chain), others, options), options)
+    return 0
+
+
+def _answer(function: Callable[..., Any], chain: BirthDeathChain, options: Namespace) -> Any:
     given = read_arguments(options, inspect.signature(function), chain)
-    at = None if options.at is None else read_state(chain, options.at)
-    symbols = set(chain.parameters).union(*(part.free_symbols for part in (*given.values(), at) if part is not None))
+    if options.at is not None:
+        given["at"] = read_state(chain, options.at)
+    symbols = set(chain.parameters).union(*(part.free_symbols for part in given.values()))
     values = substitution(symbols, assignments(options.set, "--set"), (), {})
-    # For digits the sizes are put in last, so a huge one needs no huge matrix.
-    is_number = options.digits is not None and (at is not None or given.keys() & {"start", "state", "reward"})
-    last = {s: value for s, value in values.items() if is_number and chain.top.has(s)}
+    is_number = options.digits is not None and (
+        given.keys() & {"at", "start", "state"} or options.analysis == "stationary-mean"
+    )
+    last = _huge_counts(chain, given, values) if is_number else {}
     first = {symbol: value for symbol, value in values.items() if symbol not in last}
-    keywords = {key: argument.xreplace(first) for key, argument in given.items()}
+    keywords = {key: argument.xreplace(first) for key, argument in given.items() if key != "at"}
     if "reward" in given:
-        keywords["reward"] = {"i": given["reward"].xreplace({s: v for s, v in first.items() if s != chain.state})}
-    result = function(chain.substituted(first), **keywords)
-    if at is not None:
+        keywords["reward"] = as_reward(given["reward"].xreplace({s: v for s, v in first.items() if s != chain.state}))
+    chain = chain.substituted(first)
+    result = function(chain, **keywords)
+    if "at" in given:
         if not isinstance(result, Vector):
             raise InputError("--at picks one state of a vector, but this result is not one. Leave it out.")
-        result = result[at.xreplace(first)]
-    if options.digits is not None and output.is_numeric(result):
-        result = evaluate(result, options.digits, last)
-        if isinstance(result, Vector) and not result.origin.chain.top.is_Integer:  # type: ignore[attr-defined]
-            raise InputError("--digits needs one state of a chain this large. Pick it with --at.")
-    output.show(result, options)
-    return 0
+        result = result[given["at"].xreplace(first)]
+    if options.digits is None or not output.is_numeric(result):
+        return result
+    if not (isinstance(result, sp.Expr) or chain.top.is_Integer):
+        raise InputError("--digits needs one state of a chain this large. Pick it with --at.")
+    return evaluate(result, options.digits, last)
+
+
+def _huge_counts(
+    chain: BirthDeathChain, given: dict[str, sp.Basic], values: dict[sp.Symbol, sp.Expr]
+) -> dict[sp.Symbol, sp.Expr]:
+    """The sizes and states, if one is so large that they go into the formula, and not into a matrix."""
+    if chain.top.is_Integer or chain.valid.for_every_state:
+        return {}
+    states = [state for key, part in given.items() if key != "reward" for state in several(part)]
+    case = case_for(chain, states)
+    counts = {symbol: value for symbol, value in values.items() if symbol in case.whole}
+    if not all(value.is_Integer for value in counts.values()) or max(counts.values(), default=0) <= _LARGEST_MATRIX:
+        return {}
+    for condition in case.region.conditions:
+        if condition.free_symbols <= values.keys() and not holds_at(condition, values):
+            raise InputError(f"The chain and its states need {to_text(condition)}. Correct --set.")
+    return counts
 
 
 def chain_of(options: Namespace) -> BirthDeathChain:
@@ -75,9 +115,17 @@ def chain_of(options: Namespace) -> BirthDeathChain:
 
 def new_parser(name: str, description: str) -> ArgumentParser:
     """A parser for an analysis of a birth–death chain."""
-    parser = ArgumentParser(prog=f"exactmarkov {name}", description=description, allow_abbrev=False)
+    parser = _chain_parser(name, description)
     served = [function.replace("_", "-") for function in dir(any_size)]
     parser.add_argument("analysis", metavar="ANALYSIS", choices=served, help=", ".join(served))
+    group = parser.add_argument_group("the question")
+    for argument, text in _ARGUMENTS.items():
+        group.add_argument(f"--{argument}", help=text)
+    return parser
+
+
+def _chain_parser(name: str, description: str) -> ArgumentParser:
+    parser = ArgumentParser(prog=f"exactmarkov {name}", description=description, allow_abbrev=False)
     group = parser.add_argument_group("the chain")
     for move in "up", "down":
         text = f"the probability or rate of moving {move}: a formula in i, or with exceptions, 0=1,i=p"
@@ -88,9 +136,6 @@ def new_parser(name: str, description: str) -> ArgumentParser:
     group.add_argument("--assume", action="append", metavar="c<=K", help="a condition on the parameters")
     group.add_argument("--set", action="append", metavar="p=1/3", help="a value for a symbol")
     group.add_argument("--limit", action="append", metavar="NAME=SIZE", help="raise a limit")
-    group = parser.add_argument_group("the question")
-    for argument, text in _ARGUMENTS.items():
-        group.add_argument(f"--{argument}", help=text)
     return parser
 
 

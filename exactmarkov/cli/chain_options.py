@@ -55,7 +55,11 @@ def parse(parser: ArgumentParser, arguments: Sequence[str]) -> Namespace:
 
 def load(options: Namespace) -> tuple[Chain, dict[str, str]]:
     """The chain with ``--set`` applied, and the values of ``--set`` that name none of its parameters."""
-    chain = _chain(options)
+    return with_values(_chain(options), options)
+
+
+def with_values(chain: Any, options: Namespace) -> tuple[Any, dict[str, str]]:
+    """Like :func:`load`, for a chain that is built already."""
     values = assignments(options.set, "--set")
     names = {canonical_name(parameter.name) for parameter in chain.parameters}
     own = {name: value for name, value in values.items() if canonical_name(name) in names}
