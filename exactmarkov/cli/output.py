@@ -3,12 +3,14 @@
 import json
 from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any
 
 import sympy as sp
 
+from exactmarkov.algebra.numerics import numerical
 from exactmarkov.cli.values import assignments
+from exactmarkov.core.chain import Chain
 from exactmarkov.core.results import Matrix, Vector
 from exactmarkov.core.verdict import Verdict
 from exactmarkov.errors import UndecidedError
@@ -19,6 +21,14 @@ from exactmarkov.notation.printer import to_text
 from exactmarkov.notation.writer import symbols_of
 
 _LARGEST_EXACT_IN_JSON = 2**53
+
+
+@dataclass(frozen=True, repr=False)
+class _Parts(Displayed):
+    parts: list[tuple[str, Any]]
+
+    def display(self) -> list[tuple[str, Any]]:
+        return self.parts
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -33,7 +43,7 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def is_numeric(result: Any) -> bool:
-    """Whether ``--digits`` has a meaning for a result."""
+    """Whether ``evaluate`` takes a result. :func:`show` rounds the numbers inside any other."""
     if isinstance(result, list | tuple | dict):
         return all(map(is_numeric, result.values() if isinstance(result, dict) else result))
     return isinstance(result, Vector | Matrix | sp.Expr)
@@ -41,7 +51,7 @@ def is_numeric(result: Any) -> bool:
 
 def show(result: Any, options: Namespace) -> None:
     """Print a result. A verdict that varies with the parameters is printed, and then raised as undecided."""
-    result = _with_digits(result, options.digits)
+    result = result if options.digits is None else _with_digits(result, options.digits)
     where = assignments(options.where, "--where") or None
     layout: dict[str, Any] = {"abbreviate": not options.plain}
     if options.width is not None:
@@ -56,13 +66,22 @@ def show(result: Any, options: Namespace) -> None:
         raise UndecidedError("The answer depends on the parameters. Settle it with --set or --assume.")
 
 
-def _with_digits(value: Any, digits: int | None) -> Any:
+def _with_digits(value: Any, digits: int) -> Any:
+    """A result with decimals for its numbers. A part that still has symbols stays exact."""
+    if isinstance(value, sp.Expr):
+        return value if value.free_symbols or value.has(sp.Float) else rounded(numerical(value, digits), digits)
+    if isinstance(value, Displayed):
+        shape = value.display()
+        if isinstance(shape, Grid) and isinstance(value, Chain | Vector | Matrix) and shape.digits is None:
+            return replace(shape, cell=lambda i, j: _with_digits(shape.cell(i, j), digits))
+        return (
+            _Parts([(name, _with_digits(part, digits)) for name, part in shape]) if isinstance(shape, list) else value
+        )
     if isinstance(value, list):
         return [_with_digits(part, digits) for part in value]
     if isinstance(value, dict):
         return {key: _with_digits(part, digits) for key, part in value.items()}
-    is_mpmath = hasattr(value, "context") and not isinstance(value, sp.Basic)
-    return rounded(value, digits) if digits and is_mpmath else value
+    return rounded(value, digits) if hasattr(value, "context") else value
 
 
 def _json(value: Any, where: Any = None) -> Any:
@@ -73,7 +92,7 @@ def _json(value: Any, where: Any = None) -> Any:
         return value
     if isinstance(value, Verdict):
         return {"holds": value.holds, "reason": value.reason, "condition": _condition(value, where)}
-    if isinstance(value, Mapping):
+    if isinstance(value, Mapping) and not isinstance(value, Displayed):
         return {str(_json(key)): _json(part, where) for key, part in value.items()}
     if isinstance(value, list | tuple | set | frozenset):
         parts = [_json(part, where) for part in value]
@@ -111,7 +130,7 @@ def _condition(verdict: Verdict, where: Any) -> Any:
 
 def _grid_json(grid: Grid, where: Any) -> dict[str, Any]:
     cells = _json(grid.cells(), where)
-    result = {"states": _json(list(grid.rows))}
+    result = {"states": _json(list(grid.rows))} if any(row is not None for row in grid.rows) or not cells else {}
     if grid.columns is None:
         result["values"] = [row[0] for row in cells]
     else:

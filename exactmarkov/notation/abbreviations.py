@@ -9,6 +9,8 @@ import sympy as sp
 
 from exactmarkov.algebra.fields import lowest_terms
 from exactmarkov.algebra.rewriting import Rewriter
+from exactmarkov.algebra.root_functions import RootFunction
+from exactmarkov.algebra.roots import SumOverRoots
 from exactmarkov.algebra.tower import is_arithmetic
 from exactmarkov.errors import InputError, LimitError
 from exactmarkov.notation.closed_forms import is_exponential
@@ -16,7 +18,9 @@ from exactmarkov.notation.grammar import quoted
 from exactmarkov.notation.matrix_text import split_outside_brackets
 from exactmarkov.notation.names import canonical_name, typed_name
 from exactmarkov.notation.reader import Reader
-from exactmarkov.notation.writer import symbols_of
+from exactmarkov.notation.retouching import rebuilt
+from exactmarkov.notation.terms import is_time
+from exactmarkov.notation.writer import parts_of, symbols_of
 
 _EXAMPLE = 'as in where={"delta": "p1-p0"}'
 
@@ -93,9 +97,10 @@ class Abbreviations:
         if not value.is_commutative or value.has(sp.oo, -sp.oo, sp.zoo, sp.nan, sp.Float):
             return self._inside(value)
         groups: dict[sp.Expr, list[sp.Expr]] = {}
+        times = _times_in(value) - self._relevant
         for term in sp.Add.make_args(value):
             factors = sp.Mul.make_args(term)
-            apart = [f for f in factors if self._stands_apart(f)]
+            apart = [f for f in factors if self._stands_apart(f) or f.as_base_exp()[0] in times]
             rest = sp.Mul(*(f for f in factors if f not in apart)) if apart else term
             groups.setdefault(sp.Mul(*apart), []).append(rest)
         terms = [
@@ -153,7 +158,10 @@ class Abbreviations:
         if isinstance(value, sp.RootSum):
             variable, coefficients = value.fun.variables[0], map(self.applied, value.poly.all_coeffs())
             polynomial = sp.Poly(list(coefficients), variable, domain="EX")
-            return sp.RootSum._new(polynomial, sp.Lambda(variable, self.applied(value.fun.expr)), False)
+            return SumOverRoots._new(polynomial, sp.Lambda(variable, self.applied(value.fun.expr)), False)
+        if isinstance(value, RootFunction):
+            terms = (self.applied(c) * value.polynomial.gen**k for (k,), c in value.polynomial.terms())
+            return value.func(sp.Lambda(value.polynomial.gen, sp.Add(*terms)), *value.args[1:])
         if isinstance(value, sp.Sum | sp.Product):
             is_captured = not self._relevant.union(self.definitions).isdisjoint(value.variables)
             return value if is_captured else value.func(self.applied(value.function), *map(self._inside, value.limits))
@@ -163,7 +171,9 @@ class Abbreviations:
             return self._bases[value.base] ** self.applied(value.exp)
         is_known = isinstance(value, sp.Add | sp.Mul | sp.Pow | sp.core.function.Application | sp.Tuple)
         arguments = tuple(map(self.applied, value.args)) if is_known else value.args
-        return value if arguments == value.args else value.func(*arguments)
+        if value.is_Pow and not value.exp.is_Integer and _has_square(arguments[0]) and not _has_square(value.base):
+            arguments = value.base, arguments[1]  # √(λμ) is better than √(μ²ρ).
+        return rebuilt(value, arguments)
 
     def _relation(self, relation: sp.Rel) -> sp.Basic:
         left, right = map(self.applied, relation.args)
@@ -174,6 +184,17 @@ class Abbreviations:
         # A bound on one parameter stays a bound on it.
         is_bound = any(side.is_Symbol for side in relation.args) and any(side.is_Number for side in relation.args)
         return relation if is_bound else relation.func(left, right, evaluate=False)
+
+
+def _times_in(expr: sp.Expr) -> set[sp.Symbol]:
+    """The time of a closed form. Its powers keep their own weights."""
+    parts = list(parts_of([expr]))
+    is_timed = any(is_exponential(part) or isinstance(part, sp.sin | sp.cos) for part in parts)
+    return set(filter(is_time, parts)) if is_timed else set()
+
+
+def _has_square(expr: sp.Expr) -> bool:
+    return any(factor.is_Pow and factor.exp.is_even for factor in sp.Mul.make_args(expr))
 
 
 def _bases(term: sp.Expr) -> list[sp.Expr]:

@@ -3,33 +3,43 @@
 Only the structure is read: nothing is expanded, factored or cancelled, so the time is close to linear.
 """
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from itertools import combinations, product
 from math import gcd, lcm
 from operator import itemgetter
 from typing import Any
 
 import sympy as sp
 
-from exactmarkov.notation.terms import EXPONENTIAL, FUNCTION_DEGREE, SUM, WAVE, Key, Power, Term, Terms, key_of
+from exactmarkov.notation.ordering import Order
+from exactmarkov.notation.terms import Power, Term, Terms, is_symbol
 
 _ONE = sp.S.One
 _LARGEST_POWER_MULTIPLIED_OUT = 64
+_MOST_TERMS_COLLECTED = 200
+_TRANSFORM_LETTERS = ("s", "z")
 
 
-class Arranger:
-    """Arranges expressions, and remembers their shared parts. With ``gather=False`` no terms are collected."""
+class Arranger(Order):
+    """Arranges expressions, and remembers their shared parts. With ``gather=False`` no terms are collected.
 
-    def __init__(self, *, gather: bool = True) -> None:
-        self._gather = gather
+    A polynomial in ``root`` is written from its highest power down.
+    """
+
+    def __init__(self, *, gather: bool = True, root: sp.Symbol | None = None) -> None:
+        super().__init__()
+        self._gather, self._root = gather, root
         self._sums: dict[sp.Expr, Term] = {}
-        self._keys: dict[Power, Key] = {}
         self._letters: dict[sp.Expr, tuple[tuple[Any, ...], float, Power]] = {}
-        self._monomials: dict[int, tuple[float, tuple[Any, ...], tuple[Power, ...]]] = {}
-        """By the identity of a monomial's factors: its degree, its names, and the factors, to keep them alive."""
 
     def term(self, expr: sp.Expr) -> Term:
         """Any expression as one term. A sum is a term whose only factor is :class:`Terms`."""
-        return self._sum(expr) if expr.is_Add else self._signed(self._product(expr), alone=True)
+        return self._sum(expr) if expr.is_Add else self._signed(self._joined(self._product(expr)), alone=True)
+
+    def unsigned(self, expr: sp.Expr) -> Term:
+        """Like :meth:`term`, for a value whose sign does not matter."""
+        term = self._oriented(self.term(expr))
+        return term.negated() if term.top < 0 else term
 
     def _monomial(self, expr: sp.Expr) -> Term | None:
         """A number times powers of symbols. Long polynomials spend their time here."""
@@ -48,7 +58,7 @@ class Arranger:
     def _letter(self, factor: sp.Expr) -> tuple[tuple[Any, ...], float, Power] | None:
         power = Power(*_base_and_exponent(factor))
         if power.base.is_Symbol and power.exponent.is_Integer and power.exponent.p > 0:
-            self._letters[factor] = self._names(Term(1, 1, (power,)))[0], _weight(power), power
+            self._letters[factor] = self._names(Term(1, 1, (power,)))[0], power.weight, power
         return self._letters.get(factor)
 
     def _product(self, expr: sp.Expr) -> Term:
@@ -66,7 +76,12 @@ class Arranger:
                 powers.append((Power(-factor), 1))
             else:
                 base, exponent = factor.as_base_exp() if isinstance(factor, sp.exp) else _base_and_exponent(factor)
-                if base is sp.E:
+                if isinstance(factor, sp.RootSum) and self._starts_negative(factor):
+                    top = -top
+                    powers.append(
+                        (Power(factor._new(factor.poly, sp.Lambda(factor.fun.variables, -factor.fun.expr))), 1)
+                    )
+                elif base is sp.E:
                     powers.append((Power(base, exponent), 1))
                 elif not exponent.is_Rational:
                     geometric.append(Power(base, exponent))
@@ -87,61 +102,67 @@ class Arranger:
         above, below = ([power for power, side in powers if side == wanted] for wanted in (1, -1))
         return Term(top, bottom, self._in_order(above), self._in_order(below))
 
-    def _in_order(self, powers: Sequence[Power]) -> tuple[Power, ...]:
-        if len(powers) < 2:
-            return tuple(powers)
-        if sum(isinstance(power.base, Terms) for power in powers) < 2:
-            return tuple(sorted(powers, key=self._key))
-        # A complement follows its symbol: π(1 - π)(1 + δ).
-        complements = {(Term(1), Term(-1, 1, (Power(base),))) for base, _ in powers if _is_symbol(base)}
+    def _starts_negative(self, total: sp.RootSum) -> bool:
+        body = total.fun.expr.xreplace({total.fun.variables[0]: self._root or total.fun.variables[0]})
+        return bool(body.is_Mul) and self.term(body).top < 0 < self.term(-body).top
 
-        def key(power: Power) -> tuple[Any, ...]:
-            is_complement = (
-                isinstance(power.base, Terms) and len(power.base.terms) == 2 and power.base.terms in complements
-            )
-            return self._key(power).place, not is_complement, self._key(power)
+    def _joined(self, term: Term) -> Term:
+        """Powers of one base become one: δδⁿ is δⁿ⁺¹, and √2√p is √(2p)."""
+        if self._is_monomial(term) or len(term.above) + len(term.below) < 2 or not self._gather:
+            return term
+        for power in term.above:
+            if power.is_exponential and not power.base.is_number:
+                term = self._absorbed(term, power)
+        roots = [power for power in term.above if power.exponent is sp.S.Half]
+        if len(roots) == 2 and roots[0].base.is_Integer and roots[0].base.p > 0 and not roots[1].base.is_Add:
+            both = Power(roots[0].base * roots[1].base, sp.S.Half)
+            term = term._replace(above=tuple(both if p is roots[1] else p for p in term.above if p is not roots[0]))
+        sums = [power for power in term.above + term.below if isinstance(power.base, Terms)]
+        if len(sums) < 2 or all(a.base != b.base for a, b in combinations(sums, 2)):
+            return term
+        exponents: Counter[Terms] = Counter()
+        for side, sign in (term.above, 1), (term.below, -1):
+            for base, exponent in side:
+                exponents.update({base: sign * exponent.p} if isinstance(base, Terms) else {})
+        above, below = (tuple(Power(b, sp.S(e)) for b, e in part.items()) for part in (+exponents, -exponents))
+        others = (tuple(p for p in side if not isinstance(p.base, Terms)) for side in (term.above, term.below))
+        return self._times(Term(term.top, term.bottom, *others), above, below)
 
-        return tuple(sorted(powers, key=key))
-
-    def _key(self, power: Power) -> Key:
-        if isinstance(power.base, Terms):
-            terms = power.base.terms
-            degree = max(map(self._degree, terms))
-            order = (len(terms), degree, *((self._names(term), term.top < 0, abs(term.top)) for term in terms[:4]))
-            return Key(WAVE if power.is_wave else SUM, degree, ("", order), False)
-        if power not in self._keys:
-            self._keys[power] = key_of(power)
-        return self._keys[power]
-
-    def _is_monomial(self, term: Term) -> bool:
-        return not term.below and id(term.above) in self._monomials
-
-    def _stands_apart(self, term: Term) -> bool:
-        return not self._is_monomial(term) and any(power.stands_apart for power in term.above)
-
-    def _degree(self, term: Term) -> float:
-        if self._is_monomial(term):
-            return self._monomials[id(term.above)][0]
-        return sum(self._key(power).degree * _weight(power) for power in term.above + term.below)
-
-    def _names(self, term: Term) -> tuple[Any, ...]:
-        if self._is_monomial(term):
-            return self._monomials[id(term.above)][1]
-        keys = [(self._key(power), power) for power in term.above + term.below]
-        keys.sort(key=lambda pair: pair[0].place != EXPONENTIAL)
-        return tuple((key.place, key.order, -_weight(power)) for key, power in keys)
+    def _absorbed(self, term: Term, power: Power) -> Term:
+        whole = self.term(power.base)
+        if whole[:2] not in ((1, 1), (-1, 1)) or whole.below or len(whole.above) != 1 or whole.above[0].exponent != 1:
+            return term
+        spellings = [(whole.above[0].base, whole.top)]
+        if isinstance(whole.above[0].base, Terms):
+            spellings.append((self._flipped(whole, whole.above[0]).above[0].base, -whole.top))
+        for (base, sign), (side, direction) in product(spellings, [(term.above, 1), (term.below, -1)]):
+            if other := next((p for p in side if p.base == base and p.exponent.is_Integer), None):
+                longer = Power(power.base, power.exponent + direction * other.exponent)
+                above = tuple(longer if p is power else p for p in term.above if p is not other)
+                below = tuple(p for p in term.below if p is not other)
+                return Term(term.top * sign**other.exponent.p, term.bottom, above, below)
+        return term
 
     def _sum(self, expr: sp.Expr) -> Term:
         if expr not in self._sums:
-            terms = [self._monomial(part) or self._summand(part) for part in expr.args]
-            self._sums[expr] = self._gathered(terms) if self._gather else Term(1, 1, (Power(self._ordered(terms)),))
+            terms = [self._monomial(x) or (self._sum(x) if x.is_Add else self._product(x)) for x in expr.args]
+            self._sums[expr] = self._gathered(terms) if self._gather else self._added(terms)
         return self._sums[expr]
 
-    def _summand(self, expr: sp.Expr) -> Term:
-        return self._sum(expr) if expr.is_Add else self._signed(self._product(expr))
+    def _added(self, terms: list[Term]) -> Term:
+        """The terms as they are, in order."""
+        return Term(1, 1, (Power(self._ordered(self._finished(terms))),))
+
+    def _finished(self, terms: list[Term]) -> list[Term]:
+        if all(map(self._is_monomial, terms)):
+            return terms
+        terms = [self._joined(term) for term in terms]
+        uses = Counter(p.base for term in terms for p in term.above + term.below if isinstance(p.base, Terms))
+        fixed = {base for base, times in uses.items() if times > 1}
+        return [self._signed(term, fixed=fixed) for term in terms]
 
     def _gathered(self, terms: list[Term]) -> Term:
-        """Terms with the same exponential become one: 1 - (1 + t)e^(-t)."""
+        """Terms with the same exponential become one, and so do exponentials with the same weight."""
         groups: dict[tuple[Power, ...], list[Term]] = {}
         for term in terms:
             shared = () if self._is_monomial(term) else tuple(power for power in term.above if power.is_exponential)
@@ -149,13 +170,30 @@ class Arranger:
             groups.setdefault(shared, []).append(rest)
         if list(groups) == [()]:
             return self._factored(terms)
-        weights = {shared: self._signed(self._oriented(self._factored(group))) for shared, group in groups.items()}
-        shapes = {(weight.above, weight.below) for weight in weights.values()}
-        if len(weights) > 1 and len(shapes) == 1 and any(shape := shapes.pop()):
-            inner = [Term(weight.top, weight.bottom, shared) for shared, weight in weights.items()]
-            return self._times(self._oriented(self._without_content(inner)), *shape)
-        merged = [*groups.get((), ()), *(self._times(weight, shared) for shared, weight in weights.items() if shared)]
-        return merged[0] if len(merged) == 1 else Term(1, 1, (Power(self._ordered(merged)),))
+        weights = [(shared, self._oriented(self._factored(group))) for shared, group in groups.items()]
+        if len({weight[2:] for _, weight in weights}) > 1 or not any(weights[0][1][2:]):
+            weights = [*(((), term) for term in groups.get((), ())), *(pair for pair in weights if pair[0])]
+        alike: dict[Any, list[tuple[tuple[Power, ...], Term]]] = {}
+        for k, (shared, weight) in enumerate(weights):
+            # The limit joins a lone exponential, as in 1 - δⁿ, or else all of them.
+            may_join = any(weight[2:]) and (shared or len(groups) == 2 or len({w[2:] for _, w in weights}) == 1)
+            alike.setdefault(weight[2:] if may_join else k, []).append((shared, weight))
+        merged = [self._with_one_weight(group) for group in alike.values()]
+        return self._signed(self._joined(merged[0])) if len(merged) == 1 else self._closed_form(merged)
+
+    def _with_one_weight(self, group: list[tuple[tuple[Power, ...], Term]]) -> Term:
+        if len(group) == 1:
+            return self._times(group[0][1], group[0][0])
+        inner = [Term(weight.top, weight.bottom, shared) for shared, weight in group]
+        return self._times(self._oriented(self._without_content(inner)), *group[0][1][2:])
+
+    def _closed_form(self, terms: list[Term]) -> Term:
+        """A factor of every term goes in front if it is more than a letter: π(1 - π)[…]."""
+        shared = _shared(terms)
+        is_one_fraction = terms[0].below and all(t.below == terms[0].below and not t.is_timed for t in terms)
+        if len(shared) < 2 and all(map(is_symbol, shared)) and not is_one_fraction:
+            return self._added(terms)
+        return self._taken_out(terms, shared)
 
     def _times(self, term: Term, above: tuple[Power, ...], below: tuple[Power, ...] = ()) -> Term:
         return term._replace(above=self._in_order(term.above + above), below=self._in_order(term.below + below))
@@ -164,105 +202,92 @@ class Arranger:
         """A sum with what its terms plainly share taken out: (1 + p)/2, -(λ + μ)t."""
         if len(terms) == 1:
             return terms[0]
-        if sum(not (t.above or t.below) for t in terms) > 1 or any(map(self._stands_apart, terms)):
-            return Term(1, 1, (Power(self._ordered(terms)),))
-        shared = {base: exponent for base, exponent in terms[0].above if _is_symbol(base) and exponent.is_Integer}
-        for term in terms:
-            if shared:
-                shared = {b: min(e, shared[b]) for b, e in term.above if _is_symbol(b) and b in shared and e.is_Integer}
+        if sum(not (t.above or t.below) for t in terms) > 1:
+            return self._added(terms)
+        if any(map(self._stands_apart, terms)):
+            return self._closed_form(terms)
+        return self._taken_out(terms, _shared(terms))
+
+    def _taken_out(self, terms: list[Term], shared: dict[Any, sp.Expr]) -> Term:
         below = terms[0].below if all(term.below == terms[0].below for term in terms) else ()
         if not shared and not below:
-            return self._without_content(terms)
+            return self._in_its_variable(terms) or self._without_content(terms)
         rest = [Term(t.top, t.bottom, _divided(t.above, shared), () if below else t.below) for t in terms]
-        inner = self._oriented(self._without_content(rest))
-        return self._signed(self._times(inner, tuple(Power(*pair) for pair in shared.items()), below), alone=True)
+        inner = self._in_its_variable(rest) or self._oriented(self._without_content(rest, wholly=True))
+        whole = self._times(inner, tuple(Power(*pair) for pair in shared.items()), below)
+        return self._signed(self._joined(whole), alone=True)
 
-    def _without_content(self, terms: list[Term]) -> Term:
+    def _in_its_variable(self, terms: list[Term]) -> Term | None:
+        """A polynomial in a root, or in the variable of a transform, with one term for each power: 1 - (1 - p)z."""
+        if len(terms) > _MOST_TERMS_COLLECTED or any(term.below or term.bottom != 1 for term in terms):
+            return None
+        letters = {base for term in terms for base, exponent in term.above if is_symbol(base) and exponent.is_Integer}
+        variables = {self._root} & letters or {letter for letter in letters if letter.name in _TRANSFORM_LETTERS}
+        if len(variables) != 1 or any(self._stands_apart(term) for term in terms):
+            return None
+        (variable,), groups = variables, dict[sp.Expr, list[Term]]()
+        for term in terms:
+            degree = next((e for base, e in term.above if base == variable and e.is_Integer), sp.S.Zero)
+            groups.setdefault(degree, []).append(term._replace(above=_divided(term.above, {variable: degree})))
+        is_root = variable == self._root
+        if not is_root and not any(degree and len(group) > 1 for degree, group in groups.items()):
+            return None
+        collected: list[Term] = []
+        for degree in sorted(groups, reverse=is_root):
+            if degree:
+                weight = self._oriented(self._factored(groups[degree]))
+                collected.append(weight._replace(above=(*weight.above, Power(variable, degree))))
+            else:
+                collected += self._ordered(groups[degree]).terms
+        top = gcd(*(term.top for term in collected)) * (1 if collected[0].top > 0 else -1)
+        return Term(top, 1, (Power(Terms(tuple(t._replace(top=t.top // top) for t in collected), is_settled=True)),))
+
+    def _without_content(self, terms: list[Term], *, wholly: bool = False) -> Term:
+        """A sum with its common number taken out. It stays 1 - p/2, unless other factors stand outside already."""
+        terms = self._finished(terms)
         top, bottom = gcd(*(term.top for term in terms)) or 1, lcm(*(term.bottom for term in terms))
         bottoms = {term.bottom for term in terms}
-        if any(term.below for term in terms) or (bottom > 1 and (1 in bottoms or bottom not in bottoms)):
+        if any(term.below for term in terms):
+            top, bottom = top if wholly else 1, bottom if wholly and len(bottoms) == 1 else 1
+        elif bottom > 1 and (bottom not in bottoms or (1 in bottoms and not wholly)):
             top = bottom = 1
-        if all(term.top < 0 for term in terms):
+        if all(term.top < 0 for term in terms) and not any(map(self._is_imaginary, terms)):
             top = -top
         if bottom > 1:
             terms = [Term(t.top * (bottom // t.bottom), 1, t.above, t.below) for t in terms]
         if top != 1:
             terms = [Term(t.top // top, t.bottom, t.above, t.below) for t in terms]
-        return Term(top, bottom, (Power(self._ordered(terms)),))
-
-    def _descends(self, terms: Sequence[Term]) -> bool:
-        return all(self._key(power).is_large for term in terms for power in term.above + term.below)
-
-    def _ordered(self, terms: Iterable[Term]) -> Terms:
-        """Lowest degree first, a subtracted symbol next to the constant, and a positive start: 1 - p₁ + p₀."""
-        terms = list(terms)
-        direction = -1 if self._descends(terms) else 1
-        has_constant = direction > 0 and any(term.top > 0 and not (term.above or term.below) for term in terms)
-
-        def key(term: Term) -> tuple[Any, ...]:
-            degree = self._degree(term)
-            if not self._is_monomial(term) and any(power.is_exponential for power in term.above):
-                return direction * 2 * FUNCTION_DEGREE**2, False, self._names(term)
-            return direction * degree, degree == 1 and (term.top < 0) != has_constant, self._names(term)
-
-        terms.sort(key=key)
-        if not any(map(self._stands_apart, terms)) or len(terms) == 2:
-            first = next((k for k, term in enumerate(terms) if term.top > 0), 0)
-            terms.insert(0, terms.pop(first))
-        return Terms(tuple(terms))
-
-    def _preferred_sign(self, terms: Sequence[Term]) -> int:
-        """1 for 1 - p and n - 1, -1 for their negatives, and 0 for p - q, which is as good as q - p."""
-        if len(signs := {term.top > 0 for term in terms}) == 2:
-            degrees = [self._degree(term) for term in terms]
-            if max(degrees) < 1:
-                return 0
-            leading = max(degrees) if self._descends(terms) else min(degrees)
-            signs = {term.top > 0 for term, degree in zip(terms, degrees) if degree == leading}
-        return 0 if len(signs) == 2 else 1 if signs.pop() else -1
-
-    def _oriented(self, term: Term) -> Term:
-        for power in term.above:
-            if isinstance(power.base, Terms) and self._preferred_sign(power.base.terms) < 0:
-                term = self._flipped(term, power)
-        return term
-
-    def _flipped(self, term: Term, power: Power) -> Term:
-        other = Power(self._ordered(part.negated() for part in power.base.terms), power.exponent)
-        above, below = (tuple(other if p is power else p for p in side) for side in (term.above, term.below))
-        return Term(term.top * (-1) ** power.exponent.p, term.bottom, above, below)
-
-    def _signed(self, term: Term, *, alone: bool = False) -> Term:
-        """A minus sign goes into a difference that reads as well the other way round: (2p - 1)/p."""
-        if term.top >= 0:
-            return term
-        odd = [p for p in term.above + term.below if isinstance(p.base, Terms) and p.exponent.p % 2 and not p.is_wave]
-        choices = [power for power in odd if not self._preferred_sign(power.base.terms)]
-        for power in odd if alone else ():
-            first, *others = terms = power.base.terms
-            is_complement = first == Term(1) and all(other[:2] == (-1, 1) for other in others)
-            taken_away = -sum(other.top for other in terms if other.top < 0)
-            if not is_complement and taken_away > (0 if power in term.above else first.top):
-                choices.append(power)
-        return self._flipped(term, choices[0]) if choices else term
+        return Term(top, bottom, (Power(self._ordered(part for term in terms for part in _spliced(term))),))
 
 
 def _base_and_exponent(factor: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
     return factor.args if factor.is_Pow else (factor, _ONE)
 
 
-def _is_symbol(base: Any) -> bool:
-    return isinstance(base, sp.Symbol)
+def _shared(terms: list[Term]) -> dict[Any, sp.Expr]:
+    """The symbols and plain sums that every term has above its bar, each with its lowest power."""
+    shared = {p.base: p.exponent for p in terms[0].above if _may_be_shared(p)}
+    for term in terms:
+        if shared:
+            shared = {
+                p.base: min(p.exponent, shared[p.base]) for p in term.above if _may_be_shared(p) and p.base in shared
+            }
+    return shared
 
 
-def _weight(power: Power) -> float:
-    exponent = power.exponent
-    return min(exponent.p, 10**9 * exponent.q) / exponent.q if exponent.is_Rational and power.base is not sp.E else 1
+def _may_be_shared(power: Power) -> bool:
+    is_plain = is_symbol(power.base) or (isinstance(power.base, Terms) and not power.is_timed)
+    return is_plain and bool(power.exponent.is_Integer)
 
 
-def _divided(powers: tuple[Power, ...], shared: dict[sp.Symbol, sp.Expr]) -> tuple[Power, ...]:
-    lowered = (Power(b, e - shared[b]) if _is_symbol(b) and b in shared else Power(b, e) for b, e in powers)
+def _divided(powers: tuple[Power, ...], shared: dict[Any, sp.Expr]) -> tuple[Power, ...]:
+    lowered = (Power(p.base, p.exponent - shared.get(p.base, 0)) if _may_be_shared(p) else p for p in powers)
     return tuple(power for power in lowered if power.exponent != 0)
+
+
+def _spliced(term: Term) -> tuple[Term, ...]:
+    """A sum that is added as it stands needs no brackets."""
+    return term.above[0].base.terms if term.is_sum else (term,)
 
 
 def _one_base_per_exponent(powers: list[Power]) -> list[Power]:

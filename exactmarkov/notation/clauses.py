@@ -6,8 +6,9 @@ import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov import limits
+from exactmarkov.algebra.root_functions import ROOT, Root, RootAbscissa, RootRadius
 from exactmarkov.errors import InputError
-from exactmarkov.notation.closed_forms import joined_early
+from exactmarkov.notation.first_steps import joined_early
 from exactmarkov.notation.interpreter import Interpreter
 from exactmarkov.notation.names import canonical_name
 from exactmarkov.notation.sizes import digits_in
@@ -27,6 +28,8 @@ class ClauseInterpreter(Interpreter):
         super().__init__(*arguments, **options)
         self._definitions: dict[str, Any] = {}
         self._defined: dict[str, tuple[sp.Expr, int, int] | None] = {}
+        self._polynomials: dict[str, str] = {}
+        """The names that are defined with a variable, as in χ(λ) = λ³ - 2."""
         self._repeated = 0
         # Asked for the sign of a sum with no symbols, SymPy adds it up, however long it is.
         self._stand_ins: dict[sp.Expr, sp.Symbol] = {}
@@ -90,10 +93,50 @@ class ClauseInterpreter(Interpreter):
     def _over_roots(self, operator: str, body: Any, index: Any, polynomial: Any) -> sp.Expr:
         if not operator.startswith(("sum", "∑")):
             raise InputError(f"{self._shown} has a product over roots. Only a sum can run over roots.")
-        variable, root = self._variable(index), sp.Dummy("x")
-        function = sp.Lambda(root, self._operand(body).xreplace({variable: root}))
-        # SymPy's constructor would factor the polynomial, which takes seconds.
-        return sp.RootSum._new(self._polynomial(self._operand(polynomial), variable).replace(variable, root), function)
+        from exactmarkov.algebra.roots import SumOverRoots  # Few formulas need it.
+
+        variable, summand = self._variable(index), self._operand(body)
+        whole = self._roots_of(polynomial, variable)
+        root = sp.Dummy("x") if summand.has(ROOT) or whole.has(ROOT) else ROOT
+        # The constructor would add up a rational function, however long that takes.
+        return SumOverRoots._new(
+            whole.replace(variable, root), sp.Lambda(root, summand.xreplace({variable: root})), False
+        )
+
+    def _among_roots(self, *_: Any) -> sp.Expr:
+        raise InputError(f'In {self._shown}, "over the roots" needs sum(…), max(|λ| …) or max(re(λ) …). Correct it.')
+
+    def _call(self, token: str, power: Any, argument: Any) -> sp.Expr:
+        if token == "Root" and power is None and argument.data == "group" and len(argument.children) == 3:
+            polynomial, index, number = argument.children
+            function = self._function_of_roots(polynomial, self._variable(index))
+            return Root(function, self._root_number(token, self._operand(number), sp.degree(function.expr, ROOT)))
+        if token != "max" or power is not None or argument.data != "among_roots":
+            return super()._call(token, power, argument)
+        body, index, polynomial = argument.children
+        variable = self._variable(index)
+        kind = {sp.Abs(variable): RootRadius, sp.re(variable): RootAbscissa}.get(self._operand(body))
+        return kind(self._function_of_roots(polynomial, variable)) if kind else self._among_roots()
+
+    def _function_of_roots(self, node: Any, variable: sp.Symbol) -> sp.Lambda:
+        polynomial = self._roots_of(node, variable)
+        self._guard.digits(polynomial.degree() ** 2 * 10)  # SymPy may ask for its value.
+        if polynomial.has(ROOT):
+            raise InputError(f"{self._shown} has roots inside the coefficients of a polynomial. Give it plain ones.")
+        return sp.Lambda(ROOT, polynomial.as_expr(ROOT))
+
+    def _roots_of(self, node: Any, variable: sp.Symbol) -> sp.Poly:
+        """A polynomial that is typed out, or the name of one."""
+        if node.data == "name" and (defined := self._polynomials.get(canonical_name(node.children[0]))):
+            if canonical_name(defined) != canonical_name(variable.name):
+                raise InputError(f"In {self._shown}, {node.children[0]} is not a polynomial in {variable}. Correct it.")
+            return self._polynomial(self._named(canonical_name(node.children[0])), variable)
+        return self._polynomial(self._operand(node), variable)
+
+    def _root_number(self, name: str, index: sp.Expr, degree: int) -> sp.Expr:
+        if not (index.is_Integer and 0 <= index < degree):
+            raise InputError(f"In {self._shown}, {name} needs the number of a root, from 0 to {degree - 1}.")
+        return index
 
     def _variable(self, node: Any) -> sp.Symbol:
         if not (variable := self._operand(node)).is_Symbol:
@@ -109,23 +152,24 @@ class ClauseInterpreter(Interpreter):
         return polynomial
 
     def _applied(self, name: str, *values: sp.Expr) -> sp.Expr:
+        if name == "Root":
+            raise InputError(f"{self._shown} has a power on the name Root. Put it after the bracket.")
         if name != "RootOf":
             return super()._applied(name, *values)
         expr, index = values
         polynomial = self._polynomial(expr, *expr.free_symbols) if len(expr.free_symbols) == 1 else None
         if polynomial is None or not all(c.is_Rational for c in polynomial.coeffs()):
             raise InputError(f"In {self._shown}, RootOf needs a polynomial in one letter with rational coefficients.")
-        if not (index.is_Integer and 0 <= index < polynomial.degree()):
-            raise InputError(
-                f"In {self._shown}, RootOf needs the number of a root, from 0 to {polynomial.degree() - 1}."
-            )
+        self._root_number(name, index, polynomial.degree())
         self._guard.digits(polynomial.degree() ** 2 * (10 + digits_in(expr)))  # SymPy isolates the roots.
         return sp.CRootOf(polynomial, index)
 
     def _statement(self, body: Any, *definitions: Any) -> Any:
-        for token, sign, formula in (definition.children for definition in definitions):
+        for token, variable, sign, formula in (definition.children for definition in definitions):
             if sign != "=" or self._definitions.setdefault(canonical_name(token), formula) is not formula:
                 raise InputError(f'In {self._shown}, "where" needs one equation for each name, such as δ = p - q.')
+            if variable:
+                self._polynomials[canonical_name(token)] = variable
         return self.value(body)
 
     def _name(self, token: str) -> Any:
@@ -134,6 +178,11 @@ class ClauseInterpreter(Interpreter):
             return [sp.S(name == "true")]
         if name not in self._definitions:
             return super()._name(token)
+        if name in self._polynomials:
+            raise InputError(f'In {self._shown}, {token} names a polynomial. Use it only after "over the roots λ of".')
+        return self._named(name)
+
+    def _named(self, name: str) -> sp.Expr:
         if name not in self._defined:
             self._define(name)
         if (defined := self._defined[name]) is None:

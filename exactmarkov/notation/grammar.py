@@ -40,7 +40,7 @@ NUMBER: /(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?/
 NAME: /(\\?[A-Za-z][A-Za-z0-9]*|[Α-ωµϵϑϕ]\d*)(_\{[A-Za-z0-9, ]+\}|_\d+|_[A-Za-z][A-Za-z0-9]*|[₀-₉]+|[ₐ-ₜᵢⱼ]+)*/
 LITERAL: /`[^`]*`/
 CONSTANT: /[ℼⅈ∞]/
-FUNCTION.2: /(CALL_NAMES)(?=\s*\()|\\?(FUNCTION_NAMES)(?![A-Za-z_])|√/
+FUNCTION.2: /(CALL_NAMES)(?=\s*\()|\\?log(BASE)|\\?(FUNCTION_NAMES)(?![A-Za-z_])|√/
 _ROOT.3: /\\sqrt\s*\[/
 _FRACTION.2: /\\[dtc]?frac(?![A-Za-z])/
 _BINOMIAL.2: /\\[dt]?binom(?![A-Za-z])/
@@ -61,7 +61,7 @@ _ENTRY = """
 # Building a parser takes time, so a matrix of plain entries does without these rules.
 _CLAUSES = r"""
 ?start: inner | inner _WHERE definition ("," definition)* -> statement
-definition: NAME COMPARISON sum
+definition: NAME ["(" NAME ")"] COMPARISON sum
 ?inner: disjunction | cases
 cases: case (";" case)*
 case: sum (IF | FOR) disjunction | sum OTHERWISE
@@ -70,6 +70,7 @@ case: sum (IF | FOR) disjunction | sum OTHERWISE
 ?negation: relation | sum | _NOT negation -> negation
 %extend atom: OPERATOR sum FOR word _FROM sum _TO sum ")" -> over_range
             | OPERATOR sum _OVER_THE_ROOTS word _OF sum ")" -> over_roots
+%extend group: "(" sum _OVER_THE_ROOTS word _OF sum ")" -> among_roots
 OPERATOR.3: /(sum|product|∑|∏)\s*\(/
 _WHERE.3: /(,\s*)?where\b/
 _OVER_THE_ROOTS.3: /over\s+the\s+roots\b/
@@ -83,6 +84,7 @@ _FROM.3: /from\b/
 _TO.3: /to\b/
 _OF.3: /of\b/
 """
+_BASE = r"_\d{1,9}(?!\d)|_\{\d{1,9}\}|[₀-₉]{1,9}"
 _HAS_CLAUSES = re.compile(r"\b(?:where|if|for|otherwise|over|or|and|not)\b|[∨∧¬]|[([][^][()]*[<>=≤≥≠]")
 
 _DASHES = str.maketrans(dict.fromkeys("−–‒‐‑", "-"))
@@ -105,7 +107,7 @@ def with_plain_minus(text: str) -> str:
 def _parser(has_clauses: bool) -> "Lark":
     from lark import Lark  # Plain numbers never need it.
 
-    grammar = (_GRAMMAR + (_CLAUSES if has_clauses else _ENTRY)).replace(r"\d", "[0-9]")
+    grammar = (_GRAMMAR + (_CLAUSES if has_clauses else _ENTRY)).replace("BASE", _BASE).replace(r"\d", "[0-9]")
     grammar = grammar.replace("FUNCTION_NAMES", FUNCTION_NAMES).replace("CALL_NAMES", CALL_NAMES)
     return Lark(grammar, parser="lalr", lexer="basic", maybe_placeholders=True)
 

@@ -10,7 +10,7 @@ import sympy as sp
 from exactmarkov import limits
 from exactmarkov.errors import InputError
 from exactmarkov.notation.grammar import quoted, syntax_tree
-from exactmarkov.notation.names import GREEK, NOT_NUMBERS, canonical_name, from_backticks
+from exactmarkov.notation.names import GREEK, NOT_NUMBERS, canonical_name, from_backticks, split_name
 from exactmarkov.notation.numerals import plain_number
 from exactmarkov.notation.printer import to_text
 from exactmarkov.notation.sizes import Guard, terms_in
@@ -19,14 +19,14 @@ if TYPE_CHECKING:
     from exactmarkov.notation.reader import Reader
 
 _FUNCTIONS = {"√": "sqrt", "ln": "log", "abs": "Abs", "min": "Min", "max": "Max"}
-_TWO_ARGUMENTS = {"binomial", "atan2", "RisingFactorial"}
+_ARGUMENTS = {"binomial": 2, "atan2": 2, "RisingFactorial": 2, "RootOf": 2, "Root": 3}
 _COUNTING = {"factorial", "binomial", "harmonic", "RisingFactorial"}
 _COMPARING = {"Abs", "Min", "Max", "sign", "floor", "ceiling", "re", "im"}
 _CONSTANTS = {"ℼ": sp.pi, "ⅈ": sp.I, "∞": sp.oo, "oo": sp.oo, "infty": sp.oo}
 # SymPy's time grows quickly with functions inside functions, so each counts as several levels.
 _LEVELS = {
     **dict.fromkeys(["group", "power", "superscript", "percent", "negation"], 1),
-    **dict.fromkeys(["factorial", "call", "root", "binomial", "cases", "over_range", "over_roots"], 5),
+    **dict.fromkeys(["factorial", "call", "root", "binomial", "cases", "over_range", "over_roots", "among_roots"], 5),
 }
 _MOST_TERMS_COMPARED = 20
 
@@ -203,15 +203,18 @@ class Interpreter:
         return self._bounded_power(self._operand(radicand), self._inverse(self._operand(order)))
 
     def _call(self, token: str, power: Any, argument: Any) -> sp.Expr:
-        name = token.lstrip("\\").replace("arc", "a")
+        name, base = split_name(canonical_name(token)) if "log" in token else (token.lstrip("\\"), "")
+        name = name.replace("arc", "a")
         name = _FUNCTIONS.get(name, name)
         outer, self._inside_angle = self._inside_angle, self._inside_angle or name in ("sin", "cos", "tan")
         self._reach(self._depth + 1)
         values = [self._operand(part) for part in (argument.children if argument.data == "group" else [argument])]
         self._inside_angle = outer
-        if name not in ("Min", "Max") and len(values) != (wanted := 1 + (name in _TWO_ARGUMENTS or name == "RootOf")):
+        if name not in ("Min", "Max") and len(values) != (wanted := _ARGUMENTS.get(name, 1)):
             raise InputError(f"In {self._shown}, {name} needs {wanted} argument(s), not {len(values)}.")
         value = self._applied(name, *values)
+        if base:
+            value = self._multiplied([value, self._inverse(self._applied("log", sp.Integer(base)))])
         if power is None:
             return value
         if not ((exponent := self._small(power)).is_Integer and exponent > 0):

@@ -9,7 +9,7 @@ import sympy as sp
 from exactmarkov.notation.escapes import equation_latex, label_latex
 from exactmarkov.notation.latex_layout import LINE_WIDTH, packed, stacked, table_rows, width_of
 from exactmarkov.notation.latex_writer import LatexWriter
-from exactmarkov.notation.page import Page
+from exactmarkov.notation.page import Page, is_scalar
 from exactmarkov.notation.presentation import Presentation
 from exactmarkov.notation.shapes import Grid
 
@@ -49,6 +49,13 @@ class LatexPage(Page):
     def _notes(self, shown: Presentation) -> list[str]:
         """The definitions and the conditions."""
         writer, notes = self._writer(shown, margin=10), []
+        for names, value in shown.roots:
+            listed = (
+                [*map(writer.write, names)]
+                if len(names) < 4
+                else [writer.write(names[0]), r"\dots", writer.write(names[-1])]
+            )
+            notes.append(", ".join(listed) + r" \text{ are the roots of } " + writer.on_top(value))
         for name, value in shown.definitions.items():
             argument = f"({writer.write(writer.root)})" if isinstance(value, sp.Poly) else ""
             notes.append(f"{writer.write(name)}{argument} = {writer.on_top(value)}")
@@ -74,7 +81,7 @@ class LatexPage(Page):
             rf"\text{{and the identity }} {step}"
             if grid.is_identity(entries)
             else rf"\text{{and }} {self._entries(grid, entries, shown)} \quad {step}"
-            for step, entries in zip(steps[1:], shown.early)
+            for step, (entries, _) in zip(steps[1:], shown.early)
         ]
         body = self._together([self._together(pieces), *firsts, *self._notes(shown)])
         return stacked([*map(self._title, grid.title.splitlines()), body], gap="1ex")
@@ -92,9 +99,11 @@ class LatexPage(Page):
             head, rows = ["", *columns], [[label, *row] for label, row in zip(labels, grid.in_rows(texts))]
         if is_plain := all(_is_numbering(x) for x in (grid.rows, grid.columns or ())):
             head, rows = [], rows if grid.columns is None else [row[1:] for row in rows]
+        if not (has_row_labels := grid.columns is not None and any(labels)) and grid.columns and not is_plain:
+            head, rows = head[1:], [row[1:] for row in rows]
         times = front and front + r"\times "
         if not self._needs_listing(grid, [head, *rows] if head else rows, width_of(front)):
-            return front + _matrix(rows) if is_plain else times + _ruled(head, rows, grid.columns is not None)
+            return front + _matrix(rows) if is_plain else times + _ruled(head, rows, has_row_labels)
         if grid.columns is not None:
             labels = [rf"{row} \to {column}" for row in labels for column in columns]
         if not any(labels):
@@ -131,7 +140,9 @@ class LatexPage(Page):
         """Values, each indented under its name."""
         lines = []
         for name, part in parts:
-            lines += [self._text(f"{name}:"), r"\quad " + self.write(part)] if name else [self.write(part)]
+            head, text = self._text(f"{name}:") if name else "", self.write(part)
+            is_beside = is_scalar(part) and r"\begin{aligned}" not in text and self._fits(len(name) + width_of(text))
+            lines += [text] if not name else [rf"{head} \quad {text}"] if is_beside else [head, r"\quad " + text]
         return stacked(lines, gap="1ex") if lines else r"\emptyset"
 
 

@@ -10,11 +10,13 @@ from exactmarkov.algebra.expressions import digits_of
 from exactmarkov.notation.escapes import label_latex
 from exactmarkov.notation.latex_layout import TALL, packed, stacked, table_rows
 from exactmarkov.notation.names import GREEK, split_name
-from exactmarkov.notation.terms import Power, Term, Terms
-from exactmarkov.notation.writer import Writer, decimal, is_plain_sum
+from exactmarkov.notation.terms import Logarithm, Power, Term, Terms
+from exactmarkov.notation.writer import Writer, decimal, is_extreme, is_plain_sum
 
 _NAMED = {"acos": "arccos", "asin": "arcsin", "atan": "arctan", "Max": "max", "Min": "min"}
 _BUILT_IN = {"sin", "cos", "tan", "sinh", "cosh", "tanh", "log", *_NAMED.values()}
+_NAMED |= {"re": "Re", "im": "Im", "ComplexRootOf": "RootOf"}
+_WITHOUT_BRACKETS = sp.log, sp.re, sp.im, Logarithm
 _FENCES = {sp.Abs: ("|", "|"), sp.floor: (r"\lfloor ", r"\rfloor"), sp.ceiling: (r"\lceil ", r"\rceil")}
 
 
@@ -76,8 +78,14 @@ class LatexWriter(Writer):
 
     def _factors_of(self, powers: Sequence[Power]) -> list[str]:
         factors = [self.factor(power) for power in powers]
-        ends = [self.bracketed(text) if _is_operator(power) else text for power, text in zip(powers, factors[:-1])]
+        ends = [self._closed(power, text) for power, text in zip(powers, factors[:-1])]
         return ends + factors[-1:]
+
+    def _closed(self, power: Power, text: str) -> str:
+        """A factor that cannot be taken to run on into the next."""
+        if isinstance(power.base, _WITHOUT_BRACKETS) and not text.endswith(")"):
+            return text + r" \cdot"
+        return self.bracketed(text) if _is_operator(power) else text
 
     def _product(self, number: int, powers: Sequence[Power]) -> str:
         numbers = [digits_of(number)] if number != 1 or not powers else []
@@ -85,7 +93,7 @@ class LatexWriter(Writer):
             return " ".join([*numbers, *map(self.factor, powers)])
         first, *others = numbers + self._factors_of(powers)
         factors = [first, *(rf"\cdot {text}" if text[0].isdecimal() else text for text in others)]
-        return self._broken(factors, r"\times ").replace(r"\times \cdot", r"\times")
+        return self._broken(factors, r"\times ").replace(r"\times \cdot", r"\times").replace(r"\cdot \cdot", r"\cdot")
 
     def factor(self, power: Power) -> str:
         """A factor. In a script it is written differently, so nothing is remembered there."""
@@ -105,6 +113,8 @@ class LatexWriter(Writer):
             return letter if exponent == 1 else f"{letter}^{{{self._script(exponent)}}}"
         if exponent.is_Rational and exponent.p == 1 and 1 < exponent.q < 10:
             return rf"\sqrt{'' if exponent.q == 2 else [exponent.q]}{{{self.write(base)}}}"
+        if isinstance(base, _WITHOUT_BRACKETS) and exponent != 1:
+            return f"{self.bracketed(self.leaf(base))}^{{{self._script(exponent)}}}"
         return self.base(power) + ("" if exponent == 1 else f"^{{{self._script(exponent)}}}")
 
     def symbol(self, symbol: sp.Symbol) -> str:
@@ -139,13 +149,12 @@ class LatexWriter(Writer):
             return re.sub(r"e(.*)", r" \\cdot 10^{\1}", decimal(expr))
         if expr is sp.I:
             return r"\mathrm{i}" if "i" in self._spellings else "i"
-        if isinstance(expr, sp.RootSum):
-            root = self.write(self.root)
-            name = self.polynomials.get(expr.poly)
-            polynomial = f"{self.write(name)}({root})" if name else rf"{root} \,:\, {self._script(expr.poly)}"
-            return rf"\sum_{{{polynomial} = 0}} {self._body(self.summand(expr))}"
-        if isinstance(expr, sp.CRootOf):
-            return rf"\operatorname{{RootOf}}{self.bracketed(f'{self.polynomial(expr.poly)}, {expr.index}')}"
+        if isinstance(expr, sp.RootSum) or is_extreme(expr):
+            root, name = self.write(self.root), self.named(expr)
+            polynomial = f"{self.write(name)}({root})" if name.is_Symbol else rf"{root} \,:\, {self._script(name)}"
+            return rf"\{'max' if is_extreme(expr) else 'sum'}_{{{polynomial} = 0}} {self._body(self.over_roots(expr))}"
+        if isinstance(expr, Logarithm):
+            return rf"\log_{{{expr.args[1]}}}" + self._argument(expr.args[0])
         if isinstance(expr, sp.Sum | sp.Product):
             sign = r"\sum" if isinstance(expr, sp.Sum) else r"\prod"
             limits = (map(self._script, limit) for limit in reversed(expr.limits))
@@ -158,20 +167,25 @@ class LatexWriter(Writer):
             return rf"\mathbf{{1}}_{{\{{{self._script(sp.Eq(*expr.args, evaluate=False))}\}}}}"
         if isinstance(expr, sp.factorial):
             return self.operand(expr.args[0]) + "!"
-        return self._call(expr) if isinstance(expr, sp.Function | sp.Max | sp.Min) else self.foreign(expr)
+        return self._call(expr) if isinstance(expr, sp.Function | sp.Max | sp.Min | sp.CRootOf) else self.foreign(expr)
 
     def _body(self, expr: sp.Expr) -> str:
         text = self.write(expr)
         return self.bracketed(text) if expr.is_Add or text.startswith("-") else text
 
+    def _argument(self, expr: sp.Expr) -> str:
+        return " " * (expr.is_Symbol or expr.is_Integer) + self.operand(expr)
+
     def _call(self, expr: sp.Expr) -> str:
-        arguments = [self.write(argument) for argument in expr.args]
+        arguments = self.arguments(expr)
         if isinstance(expr, sp.binomial):
             return rf"\binom{{{arguments[0]}}}{{{arguments[1]}}}"
         if expr.func in _FENCES:
             left, right = _FENCES[expr.func]
             return rf"\left{left}{arguments[0]}\right{right}"
         name = _NAMED.get(type(expr).__name__, type(expr).__name__)
+        if name in ("log", "Re", "Im") and len(arguments) == 1:
+            return (r"\log" if name == "log" else rf"\operatorname{{{name}}}") + self._argument(expr.args[0])
         if name in _BUILT_IN:
             head = "\\" + name
         elif isinstance(expr, sp.core.function.AppliedUndef):
@@ -180,9 +194,10 @@ class LatexWriter(Writer):
             head = rf"\operatorname{{{name.replace('_', '')}}}"
         return head + self.bracketed(", ".join(arguments))
 
-    def bracketed(self, text: str) -> str:
-        """In round brackets, which grow only around something tall."""
-        return rf"\left({text}\right)" if TALL.search(text) else f"({text})"
+    def bracketed(self, text: str, *, square: bool = False) -> str:
+        """In round or square brackets, which grow only around something tall."""
+        left, right = "[]" if square else "()"
+        return rf"\left{left}{text}\right{right}" if TALL.search(text) else f"{left}{text}{right}"
 
     def word(self, text: str) -> str:
         """Words among the mathematics."""
@@ -215,7 +230,7 @@ def _letters(name: str, font: str = r"\mathit") -> str:
 
 
 def _is_operator(power: Power) -> bool:
-    return isinstance(power.base, sp.Sum | sp.Product | sp.RootSum) and power.exponent == 1
+    return (isinstance(power.base, sp.Sum | sp.Product | sp.RootSum) or is_extreme(power.base)) and power.exponent == 1
 
 
 def _holds_exponential(power: Power) -> bool:

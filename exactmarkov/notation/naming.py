@@ -1,16 +1,17 @@
 """The parts of a formula that an author would name: eigenvalues, angles, radicands and long denominators."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import count
+from collections.abc import Iterable, Sequence
+from itertools import count, islice
 
 import sympy as sp
 
-from exactmarkov.notation.closed_forms import is_exponential
+from exactmarkov.algebra.root_functions import Root, RootFunction
+from exactmarkov.notation.closed_forms import is_exponential, varies
 from exactmarkov.notation.denominators import sums_below
 from exactmarkov.notation.names import canonical_name
 from exactmarkov.notation.printer import to_text
-from exactmarkov.notation.writer import parts_of, symbols_of
+from exactmarkov.notation.writer import parts_of, polynomial_of, symbols_of
 
 _LONG_SUM = 4
 
@@ -25,30 +26,22 @@ class Namer:
     def named(self, values: Sequence[sp.Basic], *letters: str) -> dict[sp.Basic, sp.Symbol]:
         """δ for one value, or δ₁, δ₂, … for several. The first letter that is wholly free is used."""
         letter = next((x for x in letters if all(name.rstrip("0123456789") != x for name in self._taken)), None)
-        numbered = (name for k in count(1) if (name := f"{letter or letters[0]}{k}") not in self._taken)
-        names = [letter] if letter and len(values) == 1 else [name for _, name in zip(values, numbered)]
-        self._taken.update(names)
-        found = dict(zip(values, map(sp.Symbol, names)))
+        names = [sp.Symbol(letter)] if letter and len(values) == 1 else self.numbered(letter or letters[0], len(values))
+        self._taken.update(name.name for name in names)
+        found = dict(zip(values, names))
         self.definitions.update({symbol: value for value, symbol in found.items()})
         return found
 
-
-def replaced(expressions: Iterable[sp.Basic], changes: Mapping[sp.Basic, sp.Basic]) -> list[sp.Basic]:
-    """Like ``xreplace``, but shared parts are visited once, and roots of polynomials are not rebuilt."""
-    done = dict(changes)
-
-    def visit(expr: sp.Basic) -> sp.Basic:
-        if expr not in done and expr.args and not isinstance(expr, sp.RootSum | sp.CRootOf | sp.Sum | sp.Product):
-            arguments = tuple(map(visit, expr.args))
-            done[expr] = expr if all(a is b for a, b in zip(arguments, expr.args)) else expr.func(*arguments)
-        return done.get(expr, expr)
-
-    return [visit(expr) if changes and isinstance(expr, sp.Basic) else expr for expr in expressions]
+    def numbered(self, letter: str, number: int) -> list[sp.Symbol]:
+        """The letter with the first subscripts that are free."""
+        names = list(islice((name for k in count(1) if (name := f"{letter}{k}") not in self._taken), number))
+        self._taken.update(names)
+        return list(map(sp.Symbol, names))
 
 
 def free_parts(expressions: Iterable[sp.Basic]) -> list[sp.Basic]:
     """The parts outside sums and products over an index: only these can be defined apart from the formula."""
-    return list(parts_of(expressions, stop_at=(sp.RootSum, sp.Sum, sp.Product)))
+    return list(parts_of(expressions, stop_at=(sp.RootSum, RootFunction, sp.Sum, sp.Product)))
 
 
 def compound_powers(parts: Iterable[sp.Basic]) -> dict[sp.Expr, tuple[sp.Expr, sp.Expr]]:
@@ -61,8 +54,11 @@ def compound_powers(parts: Iterable[sp.Basic]) -> dict[sp.Expr, tuple[sp.Expr, s
                 rate = sp.Add(*(term / time for term in sp.Add.make_args(part.exp)))
                 if _has_root(rate) or any(p.is_Add and len(p.args) >= _LONG_SUM for p in parts_of([rate])):
                     found[part] = rate, time
-        elif is_exponential(part) and _is_compound(part.base):
-            found[part] = part.args
+        elif is_exponential(part):
+            weight, time = part.exp.as_coeff_Mul(rational=True)
+            base, time = (sp.sqrt(part.base), time) if weight is sp.S.Half else part.args
+            if _is_compound(base):
+                found[part] = base, time
     return found
 
 
@@ -81,7 +77,30 @@ def _has_root(expr: sp.Expr) -> bool:
 
 def _is_compound(base: sp.Expr) -> bool:
     sums = [part for part in parts_of([base]) if part.is_Add]
+    if any(map(is_radical, sp.Mul.make_args(base))):
+        return True
     return bool(sums) and (_has_root(base) or len(symbols_of([base])) > 1 or any(len(s.args) > 2 for s in sums))
+
+
+def is_radical(expr: sp.Expr) -> bool:
+    """Whether an expression is the square root of more than a letter or a number."""
+    return bool(expr.is_Pow and expr.exp is sp.S.Half and expr.base.args and not expr.base.is_number)
+
+
+def whole_sets_of_roots(entries: Iterable[sp.Basic]) -> dict[sp.Poly, list[sp.Expr]]:
+    """Each polynomial whose every root is an entry, with those roots in their own order."""
+    found: dict[sp.Poly, dict[int, sp.Expr]] = {}
+    for entry in entries:
+        if isinstance(entry, sp.CRootOf | Root):
+            found.setdefault(polynomial_of(entry), {})[int(entry.args[1])] = entry
+    return {p: [roots[k] for k in sorted(roots)] for p, roots in found.items() if len(roots) == p.degree()}
+
+
+def repeated_roots(entries: Sequence[sp.Basic]) -> list[sp.Expr]:
+    """The roots of polynomials that are written more than once."""
+    parts = [*entries, *(argument for part in free_parts(entries) for argument in part.args)]
+    uses = Counter(part for part in parts if isinstance(part, sp.CRootOf | RootFunction))
+    return in_reading_order(root for root, times in uses.items() if times > 1)
 
 
 def in_reading_order(values: Iterable[sp.Expr]) -> list[sp.Expr]:
@@ -102,8 +121,13 @@ def radicands(parts: Iterable[sp.Basic]) -> list[sp.Expr]:
     return in_reading_order(b for b in bases if not b.is_number and sum(1 for _ in parts_of([b])) > 4)
 
 
+def is_short(total: sp.Expr) -> bool:
+    """Whether a sum is hardly longer than a name for it."""
+    return bool(total.is_Add and len(total.args) == 2 and len(list(parts_of([total]))) <= 4)
+
+
 def repeated_denominators(entries: Iterable[sp.Basic]) -> list[sp.Expr]:
     """The long sums that several terms divide by."""
-    terms = (term for entry in entries if isinstance(entry, sp.Expr) for term in sp.Add.make_args(entry))
-    uses = Counter(base for term in terms if not term.is_Rational for base in sums_below(term))
-    return [base for base, times in uses.items() if times > 1 and len(base.args) * times >= 3 * _LONG_SUM]
+    uses = Counter(base for part in free_parts(entries) if part.is_Mul for base in sums_below(part))
+    long = (base for base, times in uses.items() if times > 1 and len(base.args) * times > 2 * _LONG_SUM)
+    return in_reading_order(base for base in long if not is_short(base) and not any(map(varies, parts_of([base]))))

@@ -12,8 +12,10 @@ import sympy as sp
 
 from exactmarkov.algebra.numerics import bits_for
 from exactmarkov.errors import InputError
+from exactmarkov.notation.naming import is_radical
 from exactmarkov.notation.presentation import Presentation, presented
 from exactmarkov.notation.shapes import Grid, Prose, rounded
+from exactmarkov.notation.writer import polynomial_of
 
 _MOST_ENTRIES_PREVIEWED = 10_000
 _CORNER = 10
@@ -49,7 +51,7 @@ class Page(ABC):
         return self.prose([str(shape)])
 
     def _ready(self, entries: Sequence[Any], *, names: bool, grid: Grid | None = None, source: Any = None) -> Any:
-        polynomials = names if len(entries) > 1 else self.always_names_polynomials
+        polynomials = names or (len(entries) == 1 and self.always_names_polynomials)
         entries = [entry if isinstance(entry, sp.Basic) else as_mathematics(entry) for entry in entries]
         return presented(entries, self._where, names=names, polynomials=polynomials, grid=grid, source=source)
 
@@ -60,6 +62,8 @@ class Page(ABC):
         return self.formula(shown)
 
     def _grid(self, grid: Grid, source: Any) -> str:
+        if not len(grid.rows) * grid.width:
+            return self.prose([f"{grid.title}: ".lstrip(": ") + "no entries"])
         if self._preview and len(grid.rows) * grid.width > _MOST_ENTRIES_PREVIEWED:
             grid = grid.corner(_CORNER)
         # A chain is shown as it was given.
@@ -73,7 +77,7 @@ class Page(ABC):
         pending, leaves = list(shown.entries), 0
         while pending and leaves <= 30:
             part = pending.pop()
-            leaves += not part.args and part is not sp.S.NegativeOne
+            leaves += (not part.args and part is not sp.S.NegativeOne) + 8 * _wants_a_name(part)
             pending += part.args
         return leaves > 30
 
@@ -92,6 +96,10 @@ class Page(ABC):
     @abstractmethod
     def parts(self, parts: Sequence[tuple[str, Any]]) -> str:
         """Values, one below another, each under its name if it has one."""
+
+
+def _wants_a_name(part: sp.Basic) -> bool:
+    return polynomial_of(part) is not None or is_radical(part)
 
 
 def _is_formula(value: Any) -> bool:

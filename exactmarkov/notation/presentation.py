@@ -8,26 +8,31 @@ from typing import Any
 import sympy as sp
 
 from exactmarkov.notation import naming
-from exactmarkov.notation.closed_forms import in_real_form, is_exponential, split_early
+from exactmarkov.notation.closed_forms import in_real_form, is_exponential, varies
 from exactmarkov.notation.denominators import taken_out
+from exactmarkov.notation.first_steps import Case, as_cases, split_early
+from exactmarkov.notation.printer import to_text
+from exactmarkov.notation.retouching import replaced, retouched, with_bases
 from exactmarkov.notation.shapes import Grid
-from exactmarkov.notation.writer import parts_of, root_symbol, symbols_of
+from exactmarkov.notation.writer import parts_of, polynomial_of, root_symbol, symbols_of
 
 _MOST_SYMBOLS_IN_A_DOMAIN = 4
 
 
 @dataclass
 class Presentation:
-    """The values are ``entries`` over ``divisor``, from step ``len(early)`` of ``time`` on."""
+    """The values are ``entries`` over ``divisor``, at the times that ``later`` says."""
 
     entries: list[Any]
     conditions: sp.Basic = sp.true
     divisor: sp.Expr | None = None
     definitions: dict[sp.Symbol, sp.Basic] = field(default_factory=dict)
     """The names made up here. Each stands for an expression, or for the polynomial of a root sum."""
-    time: sp.Symbol | None = None
-    early: list[list[sp.Expr]] = field(default_factory=list)
-    """The values at each of the first steps."""
+    roots: list[tuple[list[sp.Symbol], sp.Poly]] = field(default_factory=list)
+    """Names for all the roots of a polynomial."""
+    later: sp.Basic = sp.true
+    early: list[Case] = field(default_factory=list)
+    """The values at the first steps."""
     symbols: set[sp.Symbol] = field(default_factory=set)
 
     @property
@@ -38,13 +43,12 @@ class Presentation:
     @property
     def values(self) -> list[sp.Basic]:
         """The first entry, and its values at the first steps."""
-        return [self.entries[0], *(step[0] for step in self.early)]
+        return [self.entries[0], *(case.values[0] for case in self.early)]
 
     @property
     def steps(self) -> list[sp.Basic]:
         """The condition on the time for the entries, then for each of the first steps."""
-        firsts = [sp.Eq(self.time, k, evaluate=False) for k in range(len(self.early))]
-        return [sp.Ge(self.time, len(self.early), evaluate=False), *firsts] if firsts else []
+        return [self.later, *(case.when for case in self.early)] if self.early else []
 
 
 def presented(
@@ -57,9 +61,15 @@ def presented(
     shown.symbols = {part for part in parts if part.is_Symbol and not part.is_Dummy}
     if any(part is sp.I for part in parts):
         shown.entries = [in_real_form(entry) for entry in entries]
-    if any(isinstance(part, sp.KroneckerDelta) for part in parts) and (split := split_early(shown.entries)):
-        shown.time, shown.entries, shown.early = split
+    if any(isinstance(part, sp.KroneckerDelta) for part in parts):
+        shown.entries = shown.entries if grid else [as_cases(shown.entries[0])]
+        if split := split_early(shown.entries):
+            (shown.entries, shown.later), *shown.early = split
     is_timed = any(map(is_exponential, parts))
+    if any(isinstance(part, sp.log) for part in parts):
+        shown.entries = list(map(with_bases, shown.entries))
+    if is_timed or any(isinstance(part, sp.Max | sp.Min) for part in parts):
+        shown.entries = replaced(shown.entries, {}, retouched)
     abbreviations = None if where is None else abbreviations_of(where, shown.symbols | symbols_of([conditions]))
     own = set(abbreviations.definitions if abbreviations else ())
     if is_timed and len(shown.symbols) <= _MOST_SYMBOLS_IN_A_DOMAIN + 1:
@@ -69,17 +79,21 @@ def presented(
     plain = shown.entries
     if abbreviations:
         shown.entries = [abbreviations.applied(entry) for entry in plain]
-        shown.early = [[abbreviations.applied(entry) for entry in step] for step in shown.early]
+        shown.early = [Case(list(map(abbreviations.applied, values)), when) for values, when in shown.early]
         shown.conditions = abbreviations.applied(conditions)
     in_title = map(sp.Symbol, re.findall(r"\b\w\b", grid.title if grid else ""))
     namer = naming.Namer({*shown.symbols, root_symbol(shown.symbols), *in_title})
+    has_roots = any(polynomial_of(part) is not None for part in parts)
     if names:
+        if has_roots:
+            _name_roots(shown, namer)
         if is_timed:
             _name_closed_form(shown, namer)
         _name_denominators(shown, namer)
-    if polynomials and any(isinstance(part, sp.RootSum) for part in parts):
-        sums = (part for part in naming.free_parts(shown.entries) if isinstance(part, sp.RootSum))
-        namer.named(sorted({part.poly for part in sums}, key=lambda p: (p.degree(), str(p))), "chi", "psi", "f")
+    if polynomials and has_roots:
+        found = (polynomial_of(p) for p in naming.free_parts(shown.entries) if not isinstance(p, sp.CRootOf))
+        found_polynomials = {polynomial for polynomial in found if polynomial is not None}
+        namer.named(sorted(found_polynomials, key=lambda p: (p.degree(), to_text(p))), "chi", "psi", "f")
     shown.definitions = namer.definitions
     shown.symbols |= namer.definitions.keys()
     return shown
@@ -92,31 +106,44 @@ def abbreviations_of(where: Any, symbols: set[sp.Symbol]) -> Any:
     return Abbreviations(where, symbols)
 
 
+def _name_roots(shown: Presentation, namer: naming.Namer) -> None:
+    for polynomial, roots in naming.whole_sets_of_roots(shown.entries).items():
+        names = namer.numbered(root_symbol(shown.symbols).name, len(roots))
+        shown.roots.append((names, polynomial))
+        shown.entries = replaced(shown.entries, dict(zip(roots, names)))
+    shown.entries = replaced(shown.entries, namer.named(naming.repeated_roots(shown.entries), "rho", "r", "x"))
+
+
 def _name_closed_form(shown: Presentation, namer: naming.Namer) -> None:
     parts = naming.free_parts(shown.entries)
     powers = naming.compound_powers(parts)
-    eigenvalues = namer.named(naming.in_reading_order(base for base, _ in powers.values()), "delta", "rho", "r")
+    found = {base for base, _ in powers.values()}
+    bases = naming.in_reading_order(base for base in found if -base not in found or not base.could_extract_minus_sign())
+    are_moduli = all(map(naming.is_radical, bases)) and any(isinstance(part, sp.cos | sp.sin) for part in parts)
+    eigenvalues = namer.named(bases, *["r"] * are_moduli, "delta", "rho", "r")
+    signed = {-base: -name for base, name in eigenvalues.items()} | eigenvalues
     changes = {
-        power: sp.exp(eigenvalues[base] * time) if isinstance(power, sp.exp) else eigenvalues[base] ** time
+        power: sp.exp(signed[base] * time) if isinstance(power, sp.exp) else signed[base] ** time
         for power, (base, time) in powers.items()
     }
+    changes |= {base**k: name**k for base, name in eigenvalues.items() if naming.is_radical(base) for k in (1, -1)}
     changes |= namer.named(naming.angles(parts), "theta", "phi")
-    shown.entries = naming.replaced(shown.entries, changes)
-    if len(eigenvalues) == 1 and (base := next(iter(eigenvalues))).free_symbols and base.is_rational_function():
+    shown.entries = replaced(shown.entries, changes)
+    sums = (part for part in naming.free_parts(shown.entries) if part.is_Add and len(part.args) > 2)
+    is_long = any(not any(map(varies, parts_of([total]))) for total in sums)
+    if is_long and len(bases) == 1 and bases[0].free_symbols and bases[0].is_rational_function():
         # One eigenvalue also shortens the weights: 1 - p₁ + p₀ is 1 - δ. Several would mix unreadably.
-        name = eigenvalues[base]
-        abbreviations = abbreviations_of({name: base}, shown.symbols)
+        abbreviations = abbreviations_of({eigenvalues[bases[0]]: bases[0]}, shown.symbols)
         shown.entries = [abbreviations.applied(entry) for entry in shown.entries]
     earlier = dict(namer.definitions)
     roots = namer.named(naming.radicands(naming.free_parts(shown.entries)), "Delta", "D")
-    shown.entries = naming.replaced(shown.entries, roots)
-    namer.definitions.update(zip(earlier, naming.replaced(earlier.values(), roots)))
+    shown.entries = replaced(shown.entries, roots)
+    namer.definitions.update(zip(earlier, replaced(earlier.values(), roots)))
 
 
 def _name_denominators(shown: Presentation, namer: naming.Namer) -> None:
     if all(isinstance(entry, sp.Expr) for entry in shown.entries) and (found := taken_out(shown.entries)):
         divisor, shown.entries = found
-        is_short = divisor.is_Add and len(divisor.args) == 2 and len(list(parts_of([divisor]))) <= 4
-        shown.divisor = divisor if is_short else namer.named([divisor], "Z", "D", "W")[divisor]
+        shown.divisor = divisor if naming.is_short(divisor) else namer.named([divisor], "Z", "D", "W")[divisor]
     sums = namer.named(naming.repeated_denominators(shown.entries), "Z", "D", "W")
-    shown.entries = naming.replaced(shown.entries, sums)
+    shown.entries = replaced(shown.entries, sums)

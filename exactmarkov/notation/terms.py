@@ -16,6 +16,23 @@ NUMBER, CONSTANT, COUNT, GREEK_LETTER, LATIN, PI, SUM, TIME, CALL, EXPONENTIAL, 
 FUNCTION_DEGREE = 1000
 
 
+class Logarithm(sp.Function):  # type: ignore[misc]
+    """A logarithm with its base. It is only for printing: SymPy has the quotient of two natural ones."""
+
+
+_AFTER_THE_COEFFICIENT = sp.RootSum, sp.Sum, sp.KroneckerDelta, Logarithm
+
+
+def is_symbol(base: Any) -> bool:
+    """Whether the base of a factor is a symbol."""
+    return isinstance(base, sp.Symbol)
+
+
+def is_time(base: Any) -> bool:
+    """Whether the base of a factor is one of the usual letters for a time."""
+    return isinstance(base, sp.Symbol) and base.name in ("n", "t")
+
+
 class Power(NamedTuple):
     """A factor. The base is a SymPy expression or :class:`Terms`."""
 
@@ -35,9 +52,22 @@ class Power(NamedTuple):
         return isinstance(self.base, sp.sin | sp.cos)
 
     @property
+    def is_timed(self) -> bool:
+        """Whether it is one of the factors that a closed form varies by, or a sum that holds one."""
+        if isinstance(self.base, Terms):
+            return any(term.is_timed for term in self.base.terms)
+        return not self.exponent.is_Rational or isinstance(self.base, sp.sin | sp.cos | sp.RootSum)
+
+    @property
     def stands_apart(self) -> bool:
         """Whether it is written after its coefficient, as in (3/5)(-1/6)ⁿ, and not above the fraction bar."""
-        return self.is_exponential or self.is_wave or isinstance(self.base, sp.RootSum | sp.Sum | sp.KroneckerDelta)
+        return self.is_exponential or self.is_wave or isinstance(self.base, _AFTER_THE_COEFFICIENT)
+
+    @property
+    def weight(self) -> float:
+        """How many times it counts towards the degree of its term."""
+        exponent = self.exponent
+        return min(exponent.p, 10**9 * exponent.q) / exponent.q if exponent.is_Rational and self.base is not sp.E else 1
 
 
 class Term(NamedTuple):
@@ -47,6 +77,17 @@ class Term(NamedTuple):
     bottom: int = 1
     above: tuple[Power, ...] = ()
     below: tuple[Power, ...] = ()
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether a factor above the bar is."""
+        return any(power.is_timed for power in self.above)
+
+    @property
+    def is_sum(self) -> bool:
+        """Whether it is a sum and nothing more."""
+        is_alone = self.top == self.bottom == len(self.above) == 1 and not self.below
+        return is_alone and isinstance(self.above[0].base, Terms) and self.above[0].exponent == 1
 
     def negated(self) -> "Term":
         """The term with the other sign."""
@@ -58,6 +99,8 @@ class Terms:
     """A sum, in order."""
 
     terms: tuple[Term, ...]
+    is_settled: bool = False
+    """Whether its order and its sign are to stay, as those of a polynomial in one variable are."""
 
 
 class Key(NamedTuple):
@@ -99,7 +142,11 @@ def key_of(power: Power) -> Key:
     if power.is_exponential:
         # The slowest decay comes first.
         size = _decay(base, exponent)
-        tie = (0, -base.p, base.q) if base.is_Rational else (1, sp.default_sort_key(base))
+        tie = (
+            (0, -base.p, base.q)
+            if base.is_Rational
+            else (1, base.could_extract_minus_sign(), sp.default_sort_key(base))
+        )
         order: tuple[Any, ...] = ("", (-size, tie, sp.default_sort_key(exponent)))
         return Key(EXPONENTIAL, FUNCTION_DEGREE, order, base is not sp.E and size > 1)
     if base.is_Symbol:
@@ -107,8 +154,10 @@ def key_of(power: Power) -> Key:
         is_count = letter in _COUNTING_LETTERS or bool(base.is_integer)
         place = COUNT if is_count else TIME if base.name == "t" else GREEK_LETTER if letter in GREEK else LATIN
         return Key(place, 1, (GREEK.get(letter, letter), (len(subscript), subscript)), is_count)
-    order = (type(base).__name__, (sp.default_sort_key(base),) if not isinstance(base, sp.RootSum) else ())
-    if base is sp.pi or base is sp.I:
+    order = (type(base).__name__, (sp.default_sort_key(base),) if not base.has(sp.RootSum) else ())
+    if base is sp.I:
+        return Key(CONSTANT, 0.05, order, False)
+    if base is sp.pi:
         return Key(PI, 0.5, order, False)
     if base.is_Number:
         return Key(NUMBER, 0, order, False) if exponent == 1 else Key(CONSTANT, 0.1, order, False)

@@ -5,7 +5,7 @@ import unicodedata
 
 from exactmarkov.notation.matrix_text import split_outside_brackets
 
-_BREAK = re.compile(r"`[^`]*`|[][()]|(?<=\S) (?=[-+] |and |or |if |for |over )|(?<=[;,]) |(?<=\))(?=/?\()")
+_BREAK = re.compile(r"`[^`]*`|[][()|]|(?<=\S) (?=[-+] |and |or |if |for |over )|(?<=[;,]) |(?<=\))(?=/?\()")
 
 
 def wrapped(text: str, width: int) -> list[str]:
@@ -16,10 +16,11 @@ def wrapped(text: str, width: int) -> list[str]:
     if cases:
         return [line for case in (*(f"{case};" for case in cases), last) for line in wrapped(case, width)]
     lines: list[str] = []
-    start = depth = 0
+    start, depth, is_between_bars = 0, 0, False
     places: list[tuple[float, int]] = []
     for match in (*_BREAK.finditer(text), None):
         if match and match[0].strip():
+            is_between_bars ^= match[0] == "|"
             depth += (match[0] in "([") - (match[0] in ")]")
             continue
         position = match.start() if match else len(text)
@@ -28,7 +29,8 @@ def wrapped(text: str, width: int) -> list[str]:
             cut = min(late, key=lambda place: (place[0], -place[1]))[1]
             lines.append(text[start:cut].strip())
             start, places = cut, [place for place in places if place[1] > cut]
-        places.append((depth - (text[position - 1] == ";") / 2, position))
+        is_clause = text[position - 1] == ";" or text.startswith((" if ", " for ", " over "), position)
+        places.append((depth + is_between_bars - is_clause / 2 + (text[position : position + 1] in "/(") / 2, position))
     lines.append(text[start:].strip())
     return [lines[0], *("  " + line for line in lines[1:])]
 

@@ -1,12 +1,13 @@
 """Results as text for a terminal."""
 
 from collections.abc import Sequence
+from math import inf
 from typing import Any
 
 import sympy as sp
 
 from exactmarkov.notation.escapes import visible
-from exactmarkov.notation.page import Page
+from exactmarkov.notation.page import Page, is_scalar
 from exactmarkov.notation.presentation import Presentation
 from exactmarkov.notation.shapes import Grid
 from exactmarkov.notation.text_layout import columns_of, padded, wrapped
@@ -35,11 +36,13 @@ class TextPage(Page):
         return [(head + first).rstrip(), *(" " * indent + line for line in others)]
 
     def _definitions(self, shown: Presentation, writer: PlainWriter) -> list[str]:
-        lines = []
-        for k, (name, value) in enumerate(shown.definitions.items(), 1):
+        pairs = [(", ".join(map(writer.write, names)) + " are the roots of ", value) for names, value in shown.roots]
+        for name, value in shown.definitions.items():
             argument = f"({writer.write(writer.root)})" if isinstance(value, sp.Poly) else ""
-            head = f"{'where' if k == 1 else '':6}{writer.write(name)}{argument} = "
-            lines += self._wrapped(head, writer.side(value) + "," * (k < len(shown.definitions)))
+            pairs.append((f"{writer.write(name)}{argument} = ", value))
+        lines = []
+        for k, (head, value) in enumerate(pairs, 1):
+            lines += self._wrapped(f"{'where' if k == 1 else '':6}{head}", writer.side(value) + "," * (k < len(pairs)))
         return lines
 
     def formula(self, shown: Presentation) -> str:
@@ -61,7 +64,7 @@ class TextPage(Page):
         if shown.divisor is not None:
             lines.append(f"1/{writer.operand(shown.divisor)} {'*' if self._ascii else '×'}")
         lines += self._entries(grid, shown.entries, writer) + steps[:1] + self._definitions(shown, writer)
-        for step, entries in zip(steps[1:], shown.early):
+        for step, (entries, _) in zip(steps[1:], shown.early):
             if grid.is_identity(entries):
                 lines.append(f"and the identity {step}")
             else:
@@ -76,6 +79,7 @@ class TextPage(Page):
         if grid.columns is not None:
             columns = [writer.label(label) for label in grid.columns]
             rows = [["", *columns], *([label, *row] for label, row in zip(labels, grid.in_rows(texts)))]
+            rows = rows if any(labels) else [row[1:] for row in rows]
             widths = [max(map(columns_of, column)) for column in zip(*rows)]
             is_wide = self._width and sum(widths) + 2 * grid.width > self._width
             if not is_wide or max(map(len, texts), default=0) <= _LONG_ENTRY:
@@ -94,5 +98,9 @@ class TextPage(Page):
 
     def parts(self, parts: Sequence[tuple[str, Any]]) -> str:
         """Values, with an empty line between them unless each is one line."""
-        texts = [(f"{visible(name)}:\n" if name else "") + self.write(part) for name, part in parts]
+        texts = []
+        for name, part in parts:
+            text, head = self.write(part), f"{visible(name)}:" if name else ""
+            is_beside = is_scalar(part) and "\n" not in text and len(head + text) < (self._width or inf)
+            texts.append((" " if is_beside else "\n").join(filter(None, (head, text))))
         return ("\n\n" if any("\n" in text for text in texts) else "\n").join(texts)

@@ -9,10 +9,11 @@ from typing import Any, ClassVar
 import sympy as sp
 
 from exactmarkov.algebra.expressions import digits_of
+from exactmarkov.algebra.root_functions import RootRadius
 from exactmarkov.notation.escapes import visible
 from exactmarkov.notation.names import GREEK, as_product, in_backticks, split_name
-from exactmarkov.notation.terms import Power, Term, Terms
-from exactmarkov.notation.writer import Writer, decimal, parts_of
+from exactmarkov.notation.terms import Logarithm, Power, Term, Terms
+from exactmarkov.notation.writer import Writer, decimal, is_extreme, parts_of
 
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _SUPERSCRIPTS = str.maketrans("0123456789+-nikmtNK", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿⁱᵏᵐᵗᴺᴷ", " ")
@@ -20,7 +21,7 @@ _RAISABLE = re.compile(r"[0-9]+|[0-9]*[nikmtNK](?: [-+] (?:[0-9]+|[nikmtNK]))*")
 _CALL = re.compile(r"[A-Za-z]{2}|[∑∏|[]")
 _ENDS_OPEN = re.compile(r"(?:[√^][^\s()]+|[!|])$")
 _ENDS_IN_LATIN = re.compile(r"[A-Za-z][0-9]*$|_[0-9]+$")
-_FUNCTION_NAMES = {"Abs": "abs", "Max": "max", "Min": "min"}
+_FUNCTION_NAMES = {"Abs": "abs", "Max": "max", "Min": "min", "ComplexRootOf": "RootOf"}
 
 
 class PlainWriter(Writer):
@@ -46,7 +47,8 @@ class PlainWriter(Writer):
         above, below = [self.factor(p) for p in term.above], [self.factor(p) for p in term.below]
         top = digits_of(abs(term.top))
         if term.bottom != 1:
-            if not below and any(power.stands_apart for power in term.above):
+            has_sum = any(isinstance(power.base, Terms) and not power.stands_apart for power in term.above)
+            if not below and not has_sum and any(power.stands_apart for power in term.above):
                 weight = Term(abs(term.top), term.bottom, tuple(p for p in term.above if not p.stands_apart))
                 after = [text for text, power in zip(above, term.above) if power.stands_apart]
                 return self.product([self.bracketed(self.magnitude(weight)), *after])
@@ -110,12 +112,11 @@ class PlainWriter(Writer):
             return decimal(expr)
         if expr in self.constants:
             return self.name("pi") if expr is sp.pi and self._inside_angle else self.constants[expr]
-        if isinstance(expr, sp.RootSum):
-            polynomial = self.write(self.polynomials.get(expr.poly, expr.poly))
-            body = self.write(self.summand(expr))
-            return f"{self.operators[0]}({body} over the roots {self.write(self.root)} of {polynomial})"
-        if isinstance(expr, sp.CRootOf):
-            return f"RootOf({self.polynomial(expr.poly)}, {expr.index})"
+        if isinstance(expr, sp.RootSum) or is_extreme(expr):
+            body, root, polynomial = map(self.write, (self.over_roots(expr), self.root, self.named(expr)))
+            return f"{'max' if is_extreme(expr) else self.operators[0]}({body} over the roots {root} of {polynomial})"
+        if isinstance(expr, Logarithm):
+            return f"{self.logarithm(expr.args[1])}({self.side(expr.args[0])})"
         if isinstance(expr, sp.Sum | sp.Product):
             text = self.side(expr.function)
             for index, low, high in (map(self.side, limit) for limit in expr.limits):
@@ -127,19 +128,23 @@ class PlainWriter(Writer):
             return f"[{self.write(sp.Eq(*expr.args, evaluate=False))}]"
         if isinstance(expr, sp.factorial):
             return self.operand(expr.args[0]) + "!"
-        return self._call(expr) if isinstance(expr, sp.Function | sp.Max | sp.Min) else self.foreign(expr)
+        return self._call(expr) if isinstance(expr, sp.Function | sp.Max | sp.Min | sp.CRootOf) else self.foreign(expr)
 
     def _call(self, expr: sp.Expr) -> str:
         outer = self._inside_angle
         self._inside_angle = outer or isinstance(expr, sp.sin | sp.cos | sp.tan)
-        arguments = ", ".join(map(self.side, expr.args))
+        arguments = ", ".join(self.arguments(expr))
         self._inside_angle = outer
         name = type(expr).__name__
         return f"{_FUNCTION_NAMES.get(name, visible(name))}({arguments})"
 
-    def bracketed(self, text: str) -> str:
-        """In round brackets."""
-        return f"({text})"
+    def logarithm(self, base: sp.Integer) -> str:
+        """The name of the logarithm to a base."""
+        return f"log_{base}"
+
+    def bracketed(self, text: str, *, square: bool = False) -> str:
+        """In round or square brackets."""
+        return f"[{text}]" if square else f"({text})"
 
     def word(self, text: str) -> str:
         """Words among the mathematics."""
@@ -196,9 +201,13 @@ class UnicodeWriter(PlainWriter):
         is_attached = name[len(letter)] != "_" and not re.fullmatch("[0-9]+_.*", subscript)
         return name if is_attached else GREEK.get(letter, letter) + name[len(letter) :]
 
+    def logarithm(self, base: sp.Integer) -> str:
+        """The name of the logarithm to a base."""
+        return "log" + str(base).translate(_SUBSCRIPTS)
+
     def _call(self, expr: sp.Expr) -> str:
-        if isinstance(expr, sp.Abs) and not any(isinstance(part, sp.Abs) for part in parts_of(expr.args)):
-            return f"|{self.side(expr.args[0])}|"
+        if isinstance(expr, sp.Abs) and not any(isinstance(p, sp.Abs | RootRadius) for p in parts_of(expr.args)):
+            return f"|{self.arguments(expr)[0]}|"
         return super()._call(expr)
 
 
@@ -208,7 +217,8 @@ def _between(end: str, start: str) -> str:
     if start[0].isdecimal() or _ENDS_OPEN.search(end):
         return "·"
     if _CALL.match(start):
-        return "" if start[0] in "|[" and end.isdecimal() else " "
+        is_close = start[0] == "[" or (start[0] == "|" and end.isdecimal())
+        return "" if is_close else " "
     joins_a_name = start[0].isascii() and start[0].isalpha() and _ENDS_IN_LATIN.search(end)
     joins_a_number = start[0] in "eE" and end[-1].isdecimal() and start[1:].isdecimal()
     return "·" if joins_a_name or joins_a_number else ""

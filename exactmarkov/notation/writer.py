@@ -9,6 +9,7 @@ import sympy as sp
 from mpmath.libmp import prec_to_dps, to_str
 from sympy.logic.boolalg import BooleanAtom, BooleanFunction
 
+from exactmarkov.algebra.root_functions import Root, RootFunction, RootRadius
 from exactmarkov.notation.arrangement import Arranger
 from exactmarkov.notation.names import canonical_name, typed_name, unused_name
 from exactmarkov.notation.terms import Power, Term, Terms
@@ -31,6 +32,8 @@ def parts_of(expressions: Iterable[Any], stop_at: tuple[type, ...] = ()) -> Iter
                 continue
             elif isinstance(part, sp.RootSum):
                 pending += [*part.poly.free_symbols_in_domain, part.fun.expr]
+            elif isinstance(part, RootFunction):
+                pending += part.free_symbols
             elif not isinstance(part, sp.CRootOf):
                 pending += part.args
 
@@ -44,6 +47,13 @@ def symbols_of(expressions: Iterable[Any]) -> set[sp.Symbol]:
         elif isinstance(part, sp.RootSum):
             bound.add(part.fun.variables[0])
     return symbols - {symbol for symbol in bound if symbol.is_Dummy}
+
+
+def polynomial_of(part: sp.Basic) -> sp.Poly | None:
+    """The polynomial whose roots a part speaks of, if it does."""
+    if isinstance(part, sp.RootSum | sp.CRootOf):
+        return part.poly
+    return part.polynomial if isinstance(part, RootFunction) else None
 
 
 def root_symbol(symbols: Iterable[sp.Symbol]) -> sp.Symbol:
@@ -67,7 +77,7 @@ class Writer(ABC):
         self.root = root_symbol(self.symbols)
         self.polynomials = polynomials or {}
         self._spellings = Counter(canonical_name(name) for name in {symbol.name for symbol in self.symbols})
-        self._arranger = Arranger(gather=gather)
+        self._arranger = Arranger(gather=gather, root=self.root)
         # Hashing a factor takes longer than writing most, so these go by identity, and keep the factor alive.
         self._factors: dict[int, tuple[str, Power]] = {}
 
@@ -95,7 +105,7 @@ class Writer(ABC):
 
     def term(self, term: Term) -> str:
         """A term on its own."""
-        if term[:2] == (1, 1) and not term.below and len(term.above) == 1 and is_plain_sum(term.above[0]):
+        if term.is_sum:
             return self.sum(term.above[0].base)
         return ("-" if term.top < 0 else "") + self.magnitude(term)
 
@@ -121,14 +131,14 @@ class Writer(ABC):
         if isinstance(base, sp.Symbol):
             return self.leaf(base)
         if isinstance(base, Terms):
-            return self.bracketed(self.sum(base))
+            return self.bracketed(self.sum(base), square=power.exponent == 1 and _holds_brackets(base))
         is_compound = base.is_Add or base.is_Mul or base.is_Pow or isinstance(base, sp.exp)
         if is_compound or base.is_Rational or (base.is_Number and power.exponent != 1):
             return self.write(base) if base.is_Integer and base.p >= 0 else self.bracketed(self.write(base))
         if isinstance(base, sp.gamma):
             base = sp.factorial(base.args[0] - 1, evaluate=False)
         text = self.leaf(base)
-        is_open = isinstance(base, sp.Sum | sp.Product | sp.RootSum | sp.factorial)
+        is_open = isinstance(base, sp.Sum | sp.Product | sp.RootSum | sp.factorial) or is_extreme(base)
         return self.bracketed(text) if is_open and power.exponent != 1 else text
 
     def operand(self, value: sp.Expr) -> str:
@@ -143,15 +153,33 @@ class Writer(ABC):
 
     def polynomial(self, polynomial: sp.Poly) -> str:
         """A polynomial in the letter for roots, from its highest power down."""
-        terms = []
+        terms: list[Term] = []
         for (degree,), coefficient in polynomial.terms():
             term = self._arranger.term(coefficient)
-            power = (Power(self.root, sp.Integer(degree)),) if degree else ()
-            terms.append(term._replace(above=term.above + power))
+            if degree:
+                terms.append(term._replace(above=(*term.above, Power(self.root, sp.Integer(degree)))))
+            else:
+                terms += term.above[0].base.terms if term.is_sum else [term]
         return self.sum(Terms(tuple(terms)))
 
-    def summand(self, total: sp.RootSum) -> sp.Expr:
-        """The body of a root sum, in the letter for roots."""
+    def arguments(self, call: sp.Expr) -> list[str]:
+        """The arguments of a function. Between bars a sum is turned the way that reads best."""
+        if isinstance(call, sp.Abs) and not isinstance(call.args[0], sp.Piecewise):
+            return [self.term(self._arranger.unsigned(call.args[0]))]
+        if isinstance(call, sp.CRootOf | Root):
+            variable = [self.write(self.root)] if isinstance(call, Root) else []
+            return [self.write(self.named(call)), *variable, str(call.index if not variable else call.args[1])]
+        return [self.side(argument) for argument in call.args]
+
+    def named(self, part: sp.Expr) -> sp.Basic:
+        """The polynomial that a part speaks of, or its name."""
+        polynomial = polynomial_of(part)
+        return self.polynomials.get(polynomial, polynomial)
+
+    def over_roots(self, total: sp.Expr) -> sp.Expr:
+        """What is summed over roots, or is largest among them, in the letter for roots."""
+        if is_extreme(total):
+            return (sp.Abs if isinstance(total, RootRadius) else sp.re)(self.root, evaluate=False)
         return total.fun.expr.xreplace({total.fun.variables[0]: self.root})
 
     def _relation(self, relation: sp.Rel) -> str:
@@ -204,8 +232,8 @@ class Writer(ABC):
         """What is not a sum, a product or a power."""
 
     @abstractmethod
-    def bracketed(self, text: str) -> str:
-        """In round brackets."""
+    def bracketed(self, text: str, *, square: bool = False) -> str:
+        """In round or square brackets."""
 
     @abstractmethod
     def word(self, text: str) -> str:
@@ -227,6 +255,17 @@ class Writer(ABC):
 def is_plain_sum(power: Power) -> bool:
     """Whether a factor is a sum with no exponent."""
     return isinstance(power.base, Terms) and power.exponent == 1
+
+
+def is_extreme(part: sp.Basic) -> bool:
+    """Whether a part is the largest modulus or real part of some roots."""
+    return isinstance(part, RootFunction) and not isinstance(part, Root)
+
+
+def _holds_brackets(terms: Terms) -> bool:
+    """Whether a closed form has sums inside it, and none of those is in square brackets."""
+    inner = [power.base for term in terms.terms for power in term.above + term.below if isinstance(power.base, Terms)]
+    return bool(inner) and any(term.is_timed for term in terms.terms) and not any(map(_holds_brackets, inner))
 
 
 def decimal(number: sp.Float) -> str:
