@@ -39,7 +39,10 @@ class Arranger(Order):
     def unsigned(self, expr: sp.Expr) -> Term:
         """Like :meth:`term`, for a value whose sign does not matter."""
         term = self._oriented(self.term(expr))
-        return term.negated() if term.top < 0 else term
+        term = term._replace(top=abs(term.top))
+        if term.is_sum and term.above[0].base.terms[0].top < 0:
+            return self._flipped(term, term.above[0]).negated()
+        return term
 
     def _monomial(self, expr: sp.Expr) -> Term | None:
         """A number times powers of symbols. Long polynomials spend their time here."""
@@ -62,7 +65,7 @@ class Arranger(Order):
         return self._letters.get(factor)
 
     def _product(self, expr: sp.Expr) -> Term:
-        top, bottom, powers, geometric = 1, 1, [], []
+        top, bottom, powers, geometric, logarithms = 1, 1, [], [], []
         factors = list(sp.Mul.make_args(expr))
         for factor in factors:
             if factor.is_Symbol:
@@ -82,7 +85,9 @@ class Arranger(Order):
                         (Power(factor._new(factor.poly, sp.Lambda(factor.fun.variables, -factor.fun.expr))), 1)
                     )
                 elif base is sp.E:
-                    powers.append((Power(base, exponent), 1))
+                    logarithms.append(exponent)
+                elif isinstance(base, sp.exp) and _is_real(base.exp):
+                    logarithms.append(base.exp * exponent)
                 elif not exponent.is_Rational:
                     geometric.append(Power(base, exponent))
                 elif base.is_Add and exponent.is_Integer and 0 < abs(exponent.p) <= _LARGEST_POWER_MULTIPLIED_OUT:
@@ -93,6 +98,8 @@ class Arranger(Order):
                         powers += [(Power(b, e * size), side if exponent.p > 0 else -side) for b, e in part]
                 else:
                     powers.append((Power(base, exponent), 1) if exponent.p >= 0 else (Power(base, -exponent), -1))
+        if logarithms and (logarithm := sp.Add(*logarithms)) != 0:
+            powers.append((Power(sp.E, logarithm), 1))
         for power in _one_base_per_exponent(geometric) if geometric else ():
             is_below = not power.base.is_number and power.exponent.as_coeff_Mul()[0].is_negative
             powers.append((Power(power.base, -power.exponent), -1) if is_below else (power, 1))
@@ -117,15 +124,15 @@ class Arranger(Order):
         if len(roots) == 2 and roots[0].base.is_Integer and roots[0].base.p > 0 and not roots[1].base.is_Add:
             both = Power(roots[0].base * roots[1].base, sp.S.Half)
             term = term._replace(above=tuple(both if p is roots[1] else p for p in term.above if p is not roots[0]))
-        sums = [power for power in term.above + term.below if isinstance(power.base, Terms)]
-        if len(sums) < 2 or all(a.base != b.base for a, b in combinations(sums, 2)):
+        bases = [power.base for power in term.above + term.below if _is_whole(power)]
+        if all(a != b for a, b in combinations(bases, 2)):
             return term
-        exponents: Counter[Terms] = Counter()
+        exponents: Counter[Any] = Counter()
         for side, sign in (term.above, 1), (term.below, -1):
-            for base, exponent in side:
-                exponents.update({base: sign * exponent.p} if isinstance(base, Terms) else {})
+            for base, exponent in filter(_is_whole, side):
+                exponents[base] += sign * exponent.p
         above, below = (tuple(Power(b, sp.S(e)) for b, e in part.items()) for part in (+exponents, -exponents))
-        others = (tuple(p for p in side if not isinstance(p.base, Terms)) for side in (term.above, term.below))
+        others = (tuple(p for p in side if not _is_whole(p)) for side in (term.above, term.below))
         return self._times(Term(term.top, term.bottom, *others), above, below)
 
     def _absorbed(self, term: Term, power: Power) -> Term:
@@ -190,7 +197,8 @@ class Arranger(Order):
     def _closed_form(self, terms: list[Term]) -> Term:
         """A factor of every term goes in front if it is more than a letter: π(1 - π)[…]."""
         shared = _shared(terms)
-        is_one_fraction = terms[0].below and all(t.below == terms[0].below and not t.is_timed for t in terms)
+        are_alike = all(t.above and t.above[-1].is_wave for t in terms) or not any(t.is_timed for t in terms)
+        is_one_fraction = are_alike and terms[0].below and all(term.below == terms[0].below for term in terms)
         if len(shared) < 2 and all(map(is_symbol, shared)) and not is_one_fraction:
             return self._added(terms)
         return self._taken_out(terms, shared)
@@ -275,9 +283,18 @@ def _shared(terms: list[Term]) -> dict[Any, sp.Expr]:
     return shared
 
 
+def _is_real(expr: sp.Expr) -> bool:
+    """Whether an expression is plainly real, as the symbols are."""
+    is_whole = expr.is_Add or expr.is_Mul or (expr.is_Pow and expr.exp.is_Integer)
+    return bool(expr.is_Symbol or expr.is_Rational or (is_whole and all(map(_is_real, expr.args))))
+
+
+def _is_whole(power: Power) -> bool:
+    return isinstance(power.base, sp.Symbol | Terms) and bool(power.exponent.is_Integer)
+
+
 def _may_be_shared(power: Power) -> bool:
-    is_plain = is_symbol(power.base) or (isinstance(power.base, Terms) and not power.is_timed)
-    return is_plain and bool(power.exponent.is_Integer)
+    return _is_whole(power) and not power.is_timed
 
 
 def _divided(powers: tuple[Power, ...], shared: dict[Any, sp.Expr]) -> tuple[Power, ...]:

@@ -35,7 +35,28 @@ def taken_out(entries: Sequence[sp.Expr]) -> tuple[sp.Expr, list[sp.Expr]] | Non
     divisor = product(sp.Integer(number), *(base**power for base, power in chosen.items()))
     if len(chosen) > 1 and len({frozenset(base.free_symbols) for base in chosen}) == 1:
         divisor = _as_geometric_sum(divisor)
-    return divisor, [sp.Add(*(_times(term, number, chosen) for term in sp.Add.make_args(e))) for e in entries]
+    scaled = [sp.Add(*(_times(term, number, chosen) for term in sp.Add.make_args(e))) for e in entries]
+    return _as_boltzmann_weights(divisor, scaled) if divisor.is_Add and divisor.has(sp.exp) else (divisor, scaled)
+
+
+def _as_boltzmann_weights(divisor: sp.Expr, entries: list[sp.Expr]) -> tuple[sp.Expr, list[sp.Expr]]:
+    """The same quotients with no positive exponent in the divisor: e^(-βE₁)/(e^(-βE₁) + e^(-βE₂))."""
+    exponents = [
+        dict(x.as_coeff_Mul(rational=True)[::-1] for x in sp.Add.make_args(_exponent(t))) for t in divisor.args
+    ]
+    highest = {part: max(each.get(part, 0) for each in exponents) for each in exponents for part in each}
+    shift = sp.Add(*(weight * part for part, weight in highest.items()))
+
+    def lowered(total: sp.Expr) -> sp.Expr:
+        terms = sp.Add.make_args(total)
+        rests = (sp.Mul(*(f for f in sp.Mul.make_args(term) if not isinstance(f, sp.exp))) for term in terms)
+        return sp.Add(*(rest * sp.exp(_exponent(term) - shift) for term, rest in zip(terms, rests)))
+
+    return (lowered(divisor), list(map(lowered, entries))) if shift != 0 else (divisor, entries)
+
+
+def _exponent(term: sp.Expr) -> sp.Expr:
+    return sp.Add(*(factor.exp for factor in sp.Mul.make_args(term) if isinstance(factor, sp.exp)))
 
 
 def _as_geometric_sum(divisor: sp.Expr) -> sp.Expr:

@@ -23,6 +23,7 @@ _FRACTION_OF_NUMBERS = re.compile(r"(-?)\\frac\{([0-9]+)\}\{([0-9]+)\}")
 _SCRIPT = re.compile(r"[_^]\{([0-9a-z]+)\}")
 _NESTED = re.compile(r"(?<![_^])\{|\{(?![0-9a-z]+\})")
 _MOST_ROOMY_ROWS = 5
+_SHORTEST_LINE = 4
 TALL = re.compile(r"\\(?:frac|binom|sum|prod|begin|left)(?![a-z])")
 
 
@@ -69,7 +70,7 @@ def packed(pieces: Iterable[str], width: float) -> list[str]:
     used = 0.0
     for piece in pieces:
         size = width_of(piece)
-        if not lines or used + size > width:
+        if not lines or (used + size > width and used > _SHORTEST_LINE):
             lines.append([])
             used = 0
         lines[-1].append(piece)

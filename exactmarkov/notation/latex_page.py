@@ -118,7 +118,14 @@ class LatexPage(Page):
         widths = [max(map(width_of, set(column))) for column in zip(*rows)]
         # Many short entries read better as a wide matrix than as a long list.
         is_large = grid.columns is not None and grid.width > 6 and max(widths) < 12
-        return not is_large and not self._fits(margin + sum(widths) + _COLUMN_GAP * len(widths) - 10)
+        has_one_long_column = (
+            grid.columns is not None and grid.width == 2 and sorted(widths)[-2] < 15 and max(widths) < self._width
+        )
+        return (
+            not is_large
+            and not has_one_long_column
+            and not self._fits(margin + sum(widths) + _COLUMN_GAP * len(widths) - 10)
+        )
 
     def prose(self, pieces: Sequence[str | Presentation]) -> str:
         """Words and formulas, filled into lines."""

@@ -217,6 +217,8 @@ class LatexWriter(Writer):
                 self.word("otherwise") if condition is sp.true else f"{self.word(word + ' ')} {self.write(condition)}"
             )
             rows.append([self.write(value), when])
+        if len(rows) == 1:
+            return self._broken([rows[0][0], rf"\quad {rows[0][1]}"]).replace(r"\quad \quad", r"\quad")
         return "\\begin{cases}\n" + table_rows(rows) + "\n\\end{cases}"
 
     def foreign(self, value: sp.Basic) -> str:

@@ -126,8 +126,11 @@ def is_short(total: sp.Expr) -> bool:
     return bool(total.is_Add and len(total.args) == 2 and len(list(parts_of([total]))) <= 4)
 
 
-def repeated_denominators(entries: Iterable[sp.Basic]) -> list[sp.Expr]:
-    """The long sums that several terms divide by."""
-    uses = Counter(base for part in free_parts(entries) if part.is_Mul for base in sums_below(part))
-    long = (base for base, times in uses.items() if times > 1 and len(base.args) * times > 2 * _LONG_SUM)
-    return in_reading_order(base for base in long if not is_short(base) and not any(map(varies, parts_of([base]))))
+def repeated_sums(entries: Iterable[sp.Basic], *, below: bool) -> list[sp.Expr]:
+    """The long sums that several terms divide by, or else have as a factor."""
+    products = (part for part in free_parts(entries) if part.is_Mul)
+    uses = Counter(base for part in products for base in (sums_below(part) if below else part.args) if base.is_Add)
+    least = 2 * _LONG_SUM if below else 4 * _LONG_SUM
+    long = (base for base, times in uses.items() if times > 1 and len(base.args) * times > least)
+    found = (base for base in long if not is_short(base) and not any(map(varies, parts_of([base]))))
+    return [base for base in found if below or (len(base.args) >= _LONG_SUM and not base.is_number)]

@@ -102,7 +102,7 @@ class Order:
             terms.sort(key=self._is_imaginary)
         elif terms[0].top < 0 and (len(terms) == 2 or not any(map(self._stands_apart, terms))):
             if direction > 0 and terms[-1].top > 0 and self._degree(terms[0]) < self._degree(terms[-1]):
-                terms.sort(key=lambda term: (-self._degree(term), term.top < 0))
+                terms.sort(key=lambda term: (self._has_radical(term), -self._degree(term), term.top < 0))
             terms.insert(0, terms.pop(next((k for k, term in enumerate(terms) if term.top > 0), 0)))
         return Terms(tuple(terms))
 

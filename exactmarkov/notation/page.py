@@ -12,7 +12,7 @@ import sympy as sp
 
 from exactmarkov.algebra.numerics import bits_for
 from exactmarkov.errors import InputError
-from exactmarkov.notation.naming import is_radical
+from exactmarkov.notation.naming import compound_powers, is_radical
 from exactmarkov.notation.presentation import Presentation, presented
 from exactmarkov.notation.shapes import Grid, Prose, rounded
 from exactmarkov.notation.writer import polynomial_of
@@ -99,7 +99,8 @@ class Page(ABC):
 
 
 def _wants_a_name(part: sp.Basic) -> bool:
-    return polynomial_of(part) is not None or is_radical(part)
+    is_half_power = part.is_Pow and part.exp.is_Mul and compound_powers([part])
+    return polynomial_of(part) is not None or is_radical(part) or bool(is_half_power)
 
 
 def _is_formula(value: Any) -> bool:

@@ -143,7 +143,10 @@ def _name_closed_form(shown: Presentation, namer: naming.Namer) -> None:
 
 def _name_denominators(shown: Presentation, namer: naming.Namer) -> None:
     if all(isinstance(entry, sp.Expr) for entry in shown.entries) and (found := taken_out(shown.entries)):
-        divisor, shown.entries = found
-        shown.divisor = divisor if naming.is_short(divisor) else namer.named([divisor], "Z", "D", "W")[divisor]
-    sums = namer.named(naming.repeated_denominators(shown.entries), "Z", "D", "W")
-    shown.entries = replaced(shown.entries, sums)
+        divisor, entries = found
+        if not naming.is_short(divisor):
+            shown.divisor, shown.entries = namer.named([divisor], "Z", "D", "W")[divisor], entries
+        elif not all(entry.is_Rational for entry in entries):
+            shown.divisor, shown.entries = divisor, entries
+    for below, letters in (True, ("Z", "D", "W")), (False, ("A", "B", "C")):
+        shown.entries = replaced(shown.entries, namer.named(naming.repeated_sums(shown.entries, below=below), *letters))
