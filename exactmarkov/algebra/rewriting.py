@@ -36,6 +36,7 @@ class Rewriter:
 
     def __init__(self, definitions: Mapping[sp.Symbol, sp.Expr], symbols: Sequence[sp.Symbol]) -> None:
         self._definitions = definitions
+        self._defining = set[sp.Symbol]().union(*(value.free_symbols for value in definitions.values()))
         self._field = field = FunctionField(variables_of([*symbols, *definitions, *definitions.values()]))
         self._values = {name: field.element(value) for name, value in definitions.items()}
         relations = [(field.element(name) - value).numerator for name, value in self._values.items()]
@@ -70,7 +71,13 @@ class Rewriter:
             for power in (1, -1, 2, -2) if len(definition.numerator) + len(definition.denominator) > 2 else ():
                 if _terms(rest := value / definition**power) < _terms(value):
                     forms.append(name**power * self._by_factors(rest))
-        return min([expr, *(form for form in forms if form.has_free(*self._definitions))], key=self.length)
+        return min([expr, *(form for form in forms if form.has_free(*self._definitions))], key=self._burden)
+
+    def _burden(self, expr: sp.Expr) -> int:
+        """The length, and more for a form that has several names and still needs what they stand for: δπ²/p₀."""
+        symbols = expr.free_symbols
+        is_mixed = len(symbols & self._definitions.keys()) > 1 and not self._defining.isdisjoint(symbols)
+        return self.length(expr) + _SYMBOL * is_mixed
 
     def _by_factors(self, value: RationalFunction) -> sp.Expr:
         if _terms(value) <= _MOST_TERMS_FACTORED and _degree(value) <= _MOST_TERMS_FACTORED:
@@ -95,8 +102,20 @@ class Rewriter:
         if factor not in self._factors:
             value = self._field.element(factor)
             forms = [factor, *self._shifted(factor), *self._eliminated(value), *self._homogeneous(value.numerator)]
-            self._factors[factor] = min(forms, key=self.length)
+            self._factors[factor] = min([*forms, *self._collected(factor)], key=self.length)
         return self._factors[factor]
+
+    def _collected(self, polynomial: sp.Expr) -> list[sp.Expr]:
+        """Terms collected by the symbols that no definition has, and each coefficient rewritten on its own."""
+        others = polynomial.free_symbols - self._defining - self._definitions.keys()
+        if not others or not polynomial.is_Add or len(polynomial.args) > _MOST_TERMS_FACTORED:
+            return []
+        groups: dict[sp.Expr, list[sp.Expr]] = {}
+        for term in polynomial.args:
+            weight, rest = term.as_independent(*others, as_Add=False)
+            groups.setdefault(rest, []).append(weight)
+        form = sp.Add(*(self.shortest(sp.Add(*weights)) * rest for rest, weights in groups.items()))
+        return [form] if form.has_free(*self._definitions) else []
 
     def _shifted(self, polynomial: sp.Expr) -> list[sp.Expr]:
         """A constant plus a product, which has no constant to take off again: 1 - pq."""

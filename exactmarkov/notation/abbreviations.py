@@ -111,7 +111,7 @@ class Abbreviations:
 
     def _stands_apart(self, factor: sp.Expr) -> bool:
         if is_arithmetic(factor):
-            return bool(factor.is_Add and factor.has(sp.sin, sp.cos))
+            return bool(factor.is_Add and (factor.has(sp.sin, sp.cos) or _times_in(factor) - self._relevant))
         is_timed = is_exponential(factor) or isinstance(factor, sp.sin | sp.cos | sp.KroneckerDelta | sp.RootSum)
         return is_timed and self._defined_power(factor) is None
 
@@ -175,12 +175,19 @@ class Abbreviations:
             arguments = value.base, arguments[1]  # √(λμ) is better than √(μ²ρ).
         return rebuilt(value, arguments)
 
+    def _name_of_quotient(self, first: sp.Expr, second: sp.Expr) -> sp.Symbol | None:
+        """ρ for λ and μ, where ρ = λ/μ. It is 1 exactly where they are equal."""
+        parts = {first, second}
+        return next((name for name, value in self.definitions.items() if set(value.as_numer_denom()) == parts), None)
+
     def _relation(self, relation: sp.Rel) -> sp.Basic:
         left, right = map(self.applied, relation.args)
         if isinstance(relation, sp.Eq | sp.Ne) and not (left.is_Number or right.is_Number):
             difference = self.applied(relation.lhs - relation.rhs)
             if (name := difference.as_coeff_Mul()[1]) in self.definitions:
                 left, right = name, sp.S.Zero
+            elif (name := self._name_of_quotient(*relation.args)) is not None:
+                left, right = name, sp.S.One
         # A bound on one parameter stays a bound on it.
         is_bound = any(side.is_Symbol for side in relation.args) and any(side.is_Number for side in relation.args)
         return relation if is_bound else relation.func(left, right, evaluate=False)

@@ -101,6 +101,9 @@ class Arranger(Order):
         if logarithms and (logarithm := sp.Add(*logarithms)) != 0:
             powers.append((Power(sp.E, logarithm), 1))
         for power in _one_base_per_exponent(geometric) if geometric else ():
+            if power.base.is_Rational and power.base.p == 1 and any(f.has(sp.binomial, sp.factorial) for f in factors):
+                powers.append((Power(1 / power.base, power.exponent), -1))
+                continue
             is_below = not power.base.is_number and power.exponent.as_coeff_Mul()[0].is_negative
             powers.append((Power(power.base, -power.exponent), -1) if is_below else (power, 1))
         if bottom != 1 and len(factors) > 1:
@@ -117,9 +120,7 @@ class Arranger(Order):
         """Powers of one base become one: δδⁿ is δⁿ⁺¹, and √2√p is √(2p)."""
         if self._is_monomial(term) or len(term.above) + len(term.below) < 2 or not self._gather:
             return term
-        for power in term.above:
-            if power.is_exponential and not power.base.is_number:
-                term = self._absorbed(term, power)
+        term = self._with_bases_absorbed(term)
         roots = [power for power in term.above if power.exponent is sp.S.Half]
         if len(roots) == 2 and roots[0].base.is_Integer and roots[0].base.p > 0 and not roots[1].base.is_Add:
             both = Power(roots[0].base * roots[1].base, sp.S.Half)
@@ -135,14 +136,20 @@ class Arranger(Order):
         others = (tuple(p for p in side if not _is_whole(p)) for side in (term.above, term.below))
         return self._times(Term(term.top, term.bottom, *others), above, below)
 
-    def _absorbed(self, term: Term, power: Power) -> Term:
+    def _with_bases_absorbed(self, term: Term, *, only_below: bool = False) -> Term:
+        for power in term.above:
+            if power.is_exponential and not power.base.is_number:
+                term = self._absorbed(term, power, [(term.below, -1), *[(term.above, 1)] * (not only_below)])
+        return term
+
+    def _absorbed(self, term: Term, power: Power, sides: list[tuple[tuple[Power, ...], int]]) -> Term:
         whole = self.term(power.base)
         if whole[:2] not in ((1, 1), (-1, 1)) or whole.below or len(whole.above) != 1 or whole.above[0].exponent != 1:
             return term
         spellings = [(whole.above[0].base, whole.top)]
         if isinstance(whole.above[0].base, Terms):
             spellings.append((self._flipped(whole, whole.above[0]).above[0].base, -whole.top))
-        for (base, sign), (side, direction) in product(spellings, [(term.above, 1), (term.below, -1)]):
+        for (base, sign), (side, direction) in product(spellings, sides):
             if other := next((p for p in side if p.base == base and p.exponent.is_Integer), None):
                 longer = Power(power.base, power.exponent + direction * other.exponent)
                 above = tuple(longer if p is power else p for p in term.above if p is not other)
@@ -171,7 +178,7 @@ class Arranger(Order):
     def _gathered(self, terms: list[Term]) -> Term:
         """Terms with the same exponential become one, and so do exponentials with the same weight."""
         groups: dict[tuple[Power, ...], list[Term]] = {}
-        for term in terms:
+        for term in (self._with_bases_absorbed(term, only_below=True) if term.below else term for term in terms):
             shared = () if self._is_monomial(term) else tuple(power for power in term.above if power.is_exponential)
             rest = term._replace(above=tuple(p for p in term.above if not p.is_exponential)) if shared else term
             groups.setdefault(shared, []).append(rest)

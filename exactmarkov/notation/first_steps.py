@@ -45,10 +45,10 @@ def split_early(expressions: Sequence[sp.Basic]) -> list[Case] | None:
 def as_cases(expr: sp.Basic) -> sp.Basic:
     """One list of cases for a formula that has cases already, or that is 0 after its first steps."""
     if not isinstance(expr, sp.Piecewise):
-        later, *early = split_early([expr]) or [None]
-        if later is None or later.values != [0]:
+        split = split_early([expr])
+        if not split or split[0].values != [0]:
             return expr
-        cases = [(values[0], when) for values, when in early if values != [0]]
+        cases = [(values[0], when) for values, when in split[1:] if values != [0]]
         return sp.Piecewise(*cases, (0, True), evaluate=False)
     splits = [split_early([value]) or [] for value, _ in expr.args]
     if not all(split and split[0].when == splits[0][0].when and split[1:] == splits[0][1:] for split in splits):

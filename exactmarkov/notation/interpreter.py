@@ -210,7 +210,8 @@ class Interpreter:
         self._reach(self._depth + 1)
         values = [self._operand(part) for part in (argument.children if argument.data == "group" else [argument])]
         self._inside_angle = outer
-        if name not in ("Min", "Max") and len(values) != (wanted := _ARGUMENTS.get(name, 1)):
+        is_any_number = name in ("Min", "Max") or (name == "harmonic" and len(values) == 2)
+        if not is_any_number and len(values) != (wanted := _ARGUMENTS.get(name, 1)):
             raise InputError(f"In {self._shown}, {name} needs {wanted} argument(s), not {len(values)}.")
         value = self._applied(name, *values)
         if base:
@@ -233,7 +234,8 @@ class Interpreter:
             guard = self._guard
             (guard.count if name in _COUNTING else guard.logarithm if name == "log" else guard.argument)(value)
         if name in ("harmonic", "RisingFactorial") or (name == "binomial" and not values[0].is_Integer):
-            self._guard.steps(values[-1])
+            for value in values if name == "harmonic" else values[-1:]:
+                self._guard.steps(value)
         value = getattr(sp, name)(*values, evaluate=not is_hard)
         if value.has(sp.oo, -sp.oo, sp.zoo, sp.nan):
             raise self._not_finite()

@@ -14,8 +14,8 @@ from exactmarkov.notation.terms import Logarithm, Power, Term, Terms
 from exactmarkov.notation.writer import Writer, decimal, is_extreme, is_plain_sum
 
 _NAMED = {"acos": "arccos", "asin": "arcsin", "atan": "arctan", "Max": "max", "Min": "min"}
-_BUILT_IN = {"sin", "cos", "tan", "sinh", "cosh", "tanh", "log", *_NAMED.values()}
-_NAMED |= {"re": "Re", "im": "Im", "ComplexRootOf": "RootOf"}
+_BUILT_IN = {"Gamma", "sin", "cos", "tan", "sinh", "cosh", "tanh", "log", *_NAMED.values()}
+_NAMED |= {"gamma": "Gamma", "re": "Re", "im": "Im", "ComplexRootOf": "RootOf"}
 _WITHOUT_BRACKETS = sp.log, sp.re, sp.im, Logarithm
 _FENCES = {sp.Abs: ("|", "|"), sp.floor: (r"\lfloor ", r"\rfloor"), sp.ceiling: (r"\lceil ", r"\rceil")}
 
@@ -23,6 +23,7 @@ _FENCES = {sp.Abs: ("|", "|"), sp.floor: (r"\lfloor ", r"\rfloor"), sp.ceiling: 
 class LatexWriter(Writer):
     """With a ``width``, sums and products that are wider are broken into lines."""
 
+    has_gamma = True
     comparisons: ClassVar[Mapping[str, str]] = {
         "==": "=",
         "!=": r"\neq",
@@ -113,7 +114,7 @@ class LatexWriter(Writer):
             return letter if exponent == 1 else f"{letter}^{{{self._script(exponent)}}}"
         if exponent.is_Rational and exponent.p == 1 and 1 < exponent.q < 10:
             return rf"\sqrt{'' if exponent.q == 2 else [exponent.q]}{{{self.write(base)}}}"
-        if isinstance(base, _WITHOUT_BRACKETS) and exponent != 1:
+        if isinstance(base, (*_WITHOUT_BRACKETS, sp.harmonic)) and exponent != 1:
             return f"{self.bracketed(self.leaf(base))}^{{{self._script(exponent)}}}"
         return self.base(power) + ("" if exponent == 1 else f"^{{{self._script(exponent)}}}")
 
@@ -174,12 +175,16 @@ class LatexWriter(Writer):
         return self.bracketed(text) if expr.is_Add or text.startswith("-") else text
 
     def _argument(self, expr: sp.Expr) -> str:
-        return " " * (expr.is_Symbol or expr.is_Integer) + self.operand(expr)
+        return (" " if expr.is_Symbol or expr.is_Integer else "") + self.operand(expr)
 
     def _call(self, expr: sp.Expr) -> str:
         arguments = self.arguments(expr)
         if isinstance(expr, sp.binomial):
             return rf"\binom{{{arguments[0]}}}{{{arguments[1]}}}"
+        if isinstance(expr, sp.harmonic):
+            return f"H_{{{self._script(expr.args[0])}}}" + "".join(f"^{{({self._script(x)})}}" for x in expr.args[1:])
+        if isinstance(expr, sp.RisingFactorial):
+            return f"{self.bracketed(arguments[0])}_{{{self._script(expr.args[1])}}}"
         if expr.func in _FENCES:
             left, right = _FENCES[expr.func]
             return rf"\left{left}{arguments[0]}\right{right}"

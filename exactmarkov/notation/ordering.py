@@ -123,6 +123,11 @@ class Order:
             signs = {term.top > 0 for term, degree in zip(terms, degrees) if degree == leading}
         return 0 if len(signs) == 2 else 1 if signs.pop() else -1
 
+    def _is_reversible(self, terms: Sequence[Term]) -> bool:
+        """Whether a difference reads well either way round, as one with no constant does."""
+        is_mixed = len({term.top > 0 for term in terms}) == 2
+        return not self._preferred_sign(terms) or (is_mixed and all(term.above or term.below for term in terms))
+
     def _oriented(self, term: Term) -> Term:
         for power in term.above:
             if _may_turn(power) and self._preferred_sign(power.base.terms) < 0:
@@ -142,14 +147,18 @@ class Order:
         if term.top >= 0 or (not alone and self._has_radical(term)):  # a + b√c and a - b√c should look alike.
             return term
         odd = [p for p in term.above + term.below if _may_turn(p) and p.exponent.p % 2 and not p.is_wave]
-        choices = [power for power in odd if power.base not in fixed and not self._preferred_sign(power.base.terms)]
+        choices = [power for power in odd if power.base not in fixed and self._is_reversible(power.base.terms)]
         for power in odd if alone else ():
             first, *others = terms = power.base.terms
-            is_complement = first == Term(1) and all(other[:2] == (-1, 1) for other in others)
+            is_complement = first == Term(1) and all(other[:2] == (-1, 1) and not _grows(other) for other in others)
             taken_away = -sum(other.top for other in terms if other.top < 0)
             if not is_complement and taken_away > (0 if power in term.above else first.top):
                 choices.append(power)
         return self._flipped(term, choices[0]) if choices else term
+
+
+def _grows(term: Term) -> bool:
+    return any(base is sp.E and not exponent.could_extract_minus_sign() for base, exponent in term.above)
 
 
 def _may_turn(power: Power) -> bool:

@@ -74,7 +74,8 @@ def presented(
     own = set(abbreviations.definitions if abbreviations else ())
     if is_timed and len(shown.symbols) <= _MOST_SYMBOLS_IN_A_DOMAIN + 1:
         domain = getattr(source, "conditions", conditions)
-        conditions = shown.conditions = conditions if symbols_of([domain]) & own else domain
+        bound, in_exponents = symbols_of([domain]), symbols_of(part.exp for part in parts if is_exponential(part))
+        conditions = shown.conditions = conditions if bound & own or in_exponents <= bound else domain
     shown.symbols |= own | symbols_of([conditions])
     plain = shown.entries
     if abbreviations:

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 import mpmath
 import sympy as sp
+from mpmath import libmp
 
 from exactmarkov import limits
 
@@ -65,8 +66,14 @@ Shape: TypeAlias = Grid | Prose | Sequence["tuple[str, Any]"]
 
 def rounded(number: Any, digits: int) -> sp.Expr:
     """An mpmath number as a SymPy float that prints that many digits."""
-    real, imaginary = (
-        sp.Float(sp.Float._new(part, max(part[3], 53)), digits) if part[1] else sp.S(mpmath.mpf(part))
-        for part in getattr(number, "_mpc_", None) or (number._mpf_, mpmath.libmp.fzero)
-    )
+    parts = getattr(number, "_mpc_", None) or (number._mpf_, libmp.fzero)
+    real, imaginary = (_decimal(part, digits) if part[1] else sp.S(mpmath.mpf(part)) for part in parts)
     return real + imaginary * sp.I
+
+
+def _decimal(raw: Any, digits: int) -> sp.Float:
+    """Rounded in base ten first: a float of so few bits could fall on the other side of a half."""
+    bits = max(raw[3], libmp.dps_to_prec(digits)) + 64
+    scale = libmp.mpf_pow_int(libmp.ften, digits - 1 - libmp.libmpf.to_digits_exp(raw, digits + 10)[2], bits)
+    whole = libmp.mpf_nint(libmp.mpf_mul(raw, scale, bits))
+    return sp.Float(sp.Float._new(libmp.mpf_div(whole, scale, bits), bits), digits)

@@ -150,6 +150,6 @@ def _digits_in_logarithms(expr: sp.Expr) -> float:
     if isinstance(expr, sp.log):
         return digits_in(expr.args[0]) + 1
     if not expr.has(sp.log):
-        return 10.0 ** min(digits_in(expr), 30)
+        return float(10.0 ** min(digits_in(expr), 30))
     sizes = [_digits_in_logarithms(part) for part in expr.args]
     return float(min(prod(sizes) if expr.is_Mul else sum(sizes), _HUGE))

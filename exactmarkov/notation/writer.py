@@ -65,6 +65,8 @@ class Writer(ABC):
     """Writes expressions in the given symbols. ``polynomials`` gives names to those that root sums run over."""
 
     comparisons: ClassVar[Mapping[str, str]]
+    has_gamma: ClassVar[bool] = False
+    """Whether Γ can be written. In text it would be read as a symbol, so a factorial stands for it."""
 
     def __init__(
         self,
@@ -135,7 +137,7 @@ class Writer(ABC):
         is_compound = base.is_Add or base.is_Mul or base.is_Pow or isinstance(base, sp.exp)
         if is_compound or base.is_Rational or (base.is_Number and power.exponent != 1):
             return self.write(base) if base.is_Integer and base.p >= 0 else self.bracketed(self.write(base))
-        if isinstance(base, sp.gamma):
+        if isinstance(base, sp.gamma) and not (self.has_gamma and base.args[0].as_numer_denom()[1] != 1):
             base = sp.factorial(base.args[0] - 1, evaluate=False)
         text = self.leaf(base)
         is_open = isinstance(base, sp.Sum | sp.Product | sp.RootSum | sp.factorial) or is_extreme(base)
