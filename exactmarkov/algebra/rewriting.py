@@ -101,8 +101,8 @@ class Rewriter:
             return factor
         if factor not in self._factors:
             value = self._field.element(factor)
-            forms = [factor, *self._shifted(factor), *self._eliminated(value), *self._homogeneous(value.numerator)]
-            self._factors[factor] = min([*forms, *self._collected(factor)], key=self.length)
+            forms = [factor, *self._collected(factor), *self._shifted(factor), *self._eliminated(value)]
+            self._factors[factor] = min([*forms, *self._homogeneous(value.numerator)], key=self.length)
         return self._factors[factor]
 
     def _collected(self, polynomial: sp.Expr) -> list[sp.Expr]:

@@ -245,7 +245,8 @@ class Arranger(Order):
             degree = next((e for base, e in term.above if base == variable and e.is_Integer), sp.S.Zero)
             groups.setdefault(degree, []).append(term._replace(above=_divided(term.above, {variable: degree})))
         is_root = variable == self._root
-        if not is_root and not any(degree and len(group) > 1 for degree, group in groups.items()):
+        weights = [group for degree, group in groups.items() if degree]
+        if not is_root and not any(len(w) > 1 or any(isinstance(p.base, Terms) for p in w[0].above) for w in weights):
             return None
         collected: list[Term] = []
         for degree in sorted(groups, reverse=is_root):

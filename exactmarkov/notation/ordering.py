@@ -123,10 +123,12 @@ class Order:
             signs = {term.top > 0 for term, degree in zip(terms, degrees) if degree == leading}
         return 0 if len(signs) == 2 else 1 if signs.pop() else -1
 
-    def _is_reversible(self, terms: Sequence[Term]) -> bool:
-        """Whether a difference reads well either way round, as one with no constant does."""
+    def _is_reversible(self, terms: Sequence[Term], is_below: bool) -> bool:
+        """Whether a difference reads well either way round. Below a bar, any with no constant does."""
+        if any(map(self._has_radical, terms)):
+            return False
         is_mixed = len({term.top > 0 for term in terms}) == 2
-        return not self._preferred_sign(terms) or (is_mixed and all(term.above or term.below for term in terms))
+        return not self._preferred_sign(terms) or (is_below and is_mixed and all(t.above or t.below for t in terms))
 
     def _oriented(self, term: Term) -> Term:
         for power in term.above:
@@ -147,7 +149,7 @@ class Order:
         if term.top >= 0 or (not alone and self._has_radical(term)):  # a + b√c and a - b√c should look alike.
             return term
         odd = [p for p in term.above + term.below if _may_turn(p) and p.exponent.p % 2 and not p.is_wave]
-        choices = [power for power in odd if power.base not in fixed and self._is_reversible(power.base.terms)]
+        choices = [p for p in odd if p.base not in fixed and self._is_reversible(p.base.terms, p in term.below)]
         for power in odd if alone else ():
             first, *others = terms = power.base.terms
             is_complement = first == Term(1) and all(other[:2] == (-1, 1) and not _grows(other) for other in others)
