@@ -139,6 +139,12 @@ class _Sum:
             if power == other and not (x + y).has(self.index) and self.case.proves(x + y - 1, ">"):
                 outside, term = outside * Gamma(x + y - 1) ** power, term / Gamma(x + y - 1) ** power
                 break
+        # Γ(k + x) lacks only Γ(x) to be a rising factorial, which is rational wherever x is.
+        for x, power in gammas:
+            first = x.xreplace(dict.fromkeys(self.inside.whole, sp.S.Zero))
+            rises = not self.inside.is_whole(x) and self.inside.is_whole(x - first)
+            if rises and self.case.proves(first, ">") and self.inside.proves(x - first, ">="):
+                outside, term = outside * Gamma(first) ** power, term / Gamma(first) ** power
         scale, written = tidy(term, self.inside).as_independent(self.index, as_Add=False)
         return outside * scale * unevaluated(sp.Sum, written, self.index, self.start, self.stop, self.case)
 

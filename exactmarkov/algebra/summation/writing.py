@@ -227,9 +227,13 @@ class _Writer:
                 yield moved.times(three, sign).with_power(sp.binomial(a + gap - 1, b - 1, evaluate=False), sign)
         for a, sign, others in sides:
             for b in others:
-                if not self.case.is_whole(a) and self.case.is_whole(a - b) and self.case.proves(a - b, ">="):
+                if self.case.is_whole(a) or not self.case.is_whole(a - b):
+                    continue
+                if self.case.proves(a - b, ">="):
                     two = _as_term([(Gamma(a), -1), (Gamma(b), 1)])
                     yield term.times(two, sign).with_power(sp.rf(b, a - b, evaluate=False), sign)
+                elif self.case.proves(a - b + 1, ">=") and self.case.proves(b - 1, ">"):
+                    yield _moved(term, Gamma(b), -1, -sign)
 
 
 def _as_term(powers: Iterable[tuple[sp.Expr, int]]) -> _Term:

@@ -27,6 +27,7 @@ MODELS = {
     "coupons": ("(N-i)/N", 0, {}, [{}]),
     "deaths": (0, "i*mu", {"continuous": True}, [{"mu": 3}]),
     "reflected": ({0: 1, "i": "1/3"}, "2/3", {}, [{}]),
+    "reneging": ("i+a", "a*i+1", {"continuous": True}, [{"a": "3/2"}]),
     "geometric rates": ("2^i", "3", {"continuous": True}, [{}]),
 }
 
