@@ -74,6 +74,7 @@ from .documents.plots.letter_square import plot_letter_square as plot_letter_squ
 from .documents.plots.spectrum import plot_eigenvalues as plot_eigenvalues
 from .documents.plots.state_diagram import plot_diagram as plot_diagram
 from .documents.report.sections import report as report
+from .documents.solutions.explain import explain as explain
 from .errors import ExactMarkovError as ExactMarkovError
 from .errors import InputError as InputError
 from .errors import LimitError as LimitError

@@ -22,6 +22,10 @@ class Limits:
     """States in a diagram, a report or a playground page."""
     drawn_arrows: int = 400
     """Arrows in a diagram."""
+    explained_states: int = 20
+    """States in a worked solution."""
+    explained_terms: int = 2_000
+    """Operations in one step of a worked solution."""
     nesting: int = 50
     """Depth of brackets and exponents in one expression."""
     exponent: int = 10_000

@@ -2,16 +2,20 @@
 
 import inspect
 import json
+import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any
 
 import exactmarkov
 from exactmarkov.cli import analyses, chain_options
 from exactmarkov.cli.values import assignments
 from exactmarkov.core.substitution import substitution
+from exactmarkov.documents.typesetting import compiled
 from exactmarkov.errors import InputError, UndecidedError
+from exactmarkov.formats.atomic import write_atomically
 from exactmarkov.notation.grammar import quoted
 from exactmarkov.notation.printer import to_text
 
@@ -20,6 +24,7 @@ SUMMARIES = {
     "check": "Whether an answer to an analysis is right. The exit status is 1 if it is not.",
 }
 
+_FORMATS = {".md": "markdown", ".tex": "latex", ".pdf": "latex"}
 _USAGE = {
     "explain": 'exactmarkov explain stationary "1/2, 1/2; 1, 0"',
     "check": 'exactmarkov check stationary "1/2, 1/2; 1, 0" --answer "2/3, 1/3"',
@@ -35,7 +40,7 @@ def run(name: str, arguments: Sequence[str]) -> int:
             f"exactmarkov {name} ANALYSIS --help lists the options."
         )
         return 0 if arguments else 2
-    function, rest = _analysis(name, arguments)
+    function, rest = _analysis(name, ["--output" if word == "-o" else word for word in arguments])
     add_options = _add_check_options if name == "check" else _add_explain_options
     is_birth_death = any(word.partition("=")[0] in ("--up", "--down", "--top") for word in rest)
     options, chain, keywords = (_birth_death if is_birth_death else _finite)(name, function, rest, add_options)
@@ -110,8 +115,25 @@ def _add_explain_options(parser: ArgumentParser) -> None:
     group.add_argument("--format", choices=["text", "markdown", "latex"], help="by default, what FILE's name suggests")
     group.add_argument("--where", action="append", metavar="NAME=FORMULA", help="write in these names: q=1-p")
     group.add_argument("--standalone", action="store_true", help="a complete LaTeX document")
-    group.add_argument("--output", metavar="FILE", help="write this file: .txt, .md, .tex or .pdf")
+    group.add_argument("-o", "--output", metavar="FILE", help="write this file: .txt, .md, .tex or .pdf")
 
 
 def _explain(function: Callable[..., Any], chain: Any, keywords: dict[str, Any], options: Namespace) -> int:
-    raise NotImplementedError
+    path = None if options.output in (None, "-") else Path(options.output).expanduser()
+    suffix = "" if path is None else path.suffix.lower()
+    kind = options.format or ("latex" if options.standalone else _FORMATS.get(suffix, "text"))
+    matrix = os.path.expanduser(getattr(options, "matrix", ""))
+    if path and os.path.exists(matrix) and path.exists() and path.samefile(matrix):
+        raise InputError(f'"{path}" is the file that holds the matrix. Name another with -o.')
+    if (options.standalone or suffix == ".pdf") and kind != "latex":
+        raise InputError(f"A complete document is LaTeX, not {kind}. Leave out --format.")
+    solution = exactmarkov.explain(function, chain, where=assignments(options.where, "--where") or None, **keywords)
+    if kind == "latex":
+        source = solution.latex(standalone=options.standalone or suffix == ".pdf")
+    else:
+        source = solution.markdown() if kind == "markdown" else solution.text() + "\n"
+    if path is None:
+        print(source, end="")
+    else:
+        write_atomically(path, compiled(source)[0] if suffix == ".pdf" else source)
+    return 0

@@ -13,7 +13,7 @@ from exactmarkov.errors import ExactMarkovError, InputError
 OTHER_COMMANDS: dict[str, str] = {
     "birth-death": "any_size",
     "convert": "convert",
-    "check": "answers",
+    **dict.fromkeys(["explain", "check"], "answers"),
     **dict.fromkeys(["tikz", "dot", "report", "playground"], "documents"),
     **dict.fromkeys(["plot-diagram", "plot-convergence", "plot-running-share", "plot-eigenvalues"], "documents"),
     **dict.fromkeys(["text", "fit", "simulate"], "data"),

@@ -72,6 +72,8 @@ def formula(
     >>> formula("(p1 - p0 + 1)/(p0 - p1 + 1)", where={"delta": "p1-p0"}, ascii=True)
     '(1 + delta)/(1 - delta)'
     """
+    if hasattr(value, "written"):  # A worked solution sets itself.
+        return str(value.written("text", where))
     return TextPage(where, abbreviate=abbreviate, width=width, ascii=ascii).write(_read(value))
 
 
@@ -85,6 +87,8 @@ def latex(
     >>> print(latex("(p1 - p0 + 1)/(p0 - p1 + 1)", where={"delta": "p1-p0"}))
     \frac{1 + \delta}{1 - \delta}
     """
+    if hasattr(value, "written"):
+        return str(value.written("latex", where))
     return _latex_page(where, abbreviate=abbreviate, width=width).write(_read(value))
 
 

@@ -23,6 +23,7 @@ from exactmarkov.notation.matrix_text import split_matrix, split_outside_bracket
 from exactmarkov.notation.names import canonical_name
 from exactmarkov.notation.numerals import plain_number
 from exactmarkov.notation.page import as_mathematics
+from exactmarkov.notation.reader import Reader
 
 _DECIMAL = re.compile(r"\s*([-+−]?(?:[0-9]+\.[0-9]*|\.[0-9]+|[0-9]+(?=\s*[eE%]))(?:[eE][-+]?[0-9]{1,6})?)\s*(%?)\s*")
 _INFINITY = re.compile(r"\s*([-+]?)\s*(?:oo|inf|infinity|infinite|∞|\\infty)\s*", re.IGNORECASE)
@@ -42,11 +43,9 @@ class AnswerReader:
     """Reads formulas in the symbols of a question and of its right answer, and in the names of ``where``."""
 
     def __init__(self, question: Question, symbols: Iterable[sp.Symbol]) -> None:
-        own = {*symbols, *question.chain.parameters, *question.times}
-        self._own = own.union(*(state.free_symbols for state in question.states))
-        self._known = question.reader(self._own)
+        self._own = {*symbols, *question.call.symbols, *question.times}
         self._names = {} if question.where is None else definitions_of(question.where, self._own)
-        self._reader = question.reader([*self._own, *self._names])
+        self._reader = Reader([*self._own, *self._names])
         self._assumptions = question.chain.assumptions
 
     def given(self, value: Any, place: str = "answer") -> Given:
@@ -89,10 +88,9 @@ class AnswerReader:
         changes = {s: self._reader.symbol(s.name) for s in expr.free_symbols}
         changes = {s: self._names.get(symbol, symbol) for s, symbol in changes.items()}
         for stranger in sorted({x for value in changes.values() for x in value.free_symbols} - self._own, key=str):
-            if not self._known.knows(name := canonical_name(stranger.name)):
-                if name not in _CONSTANTS:
-                    raise self._unknown(stranger)
-                changes = {s: value.xreplace({stranger: _CONSTANTS[name]}) for s, value in changes.items()}
+            if (name := canonical_name(stranger.name)) not in _CONSTANTS:
+                raise self._unknown(stranger)
+            changes = {s: value.xreplace({stranger: _CONSTANTS[name]}) for s, value in changes.items()}
         changes = {s: self._assumptions.applied(value) for s, value in changes.items()}
         return expr.xreplace({s: value for s, value in changes.items() if s != value})
 

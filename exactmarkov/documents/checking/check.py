@@ -119,7 +119,7 @@ class _Judge:
             right, judge = _as_matrix(right), self._into(_as_matrix)
             return judge.of_part(answer, right, key)
         if isinstance(right, Vector) and hasattr(right, "state"):
-            state = self.question.reader().expression(key)
+            state = self.question.chain.reader().expression(key)
             return self._into(lambda v: v[key])._of_value(
                 answer, right[key], states=(state,) * bool(state.free_symbols)
             )
@@ -291,6 +291,6 @@ def _names_a_state(text: str) -> bool:
 
 
 def _at_each_state(question: Question, answer: Any, right: Vector, symbols: set[sp.Symbol]) -> list[Given]:
-    state = question.reader(symbols).symbol("i")
+    state = Reader(symbols).symbol("i")
     formula = AnswerReader(question, {*symbols, state}).given(answer).value
     return [Given(formula.xreplace({state: sp.Integer(label)})) for label in right.states]

@@ -15,8 +15,8 @@ from exactmarkov.analysis.sums import covariance
 from exactmarkov.core.arguments import read_start, read_time
 from exactmarkov.core.chain import Chain, MarkovChain
 from exactmarkov.core.states import named
-from exactmarkov.documents.calls import Call
-from exactmarkov.documents.checking.question import TIMES, Question
+from exactmarkov.documents.calls import TIMES, Call
+from exactmarkov.documents.checking.question import Question
 from exactmarkov.errors import ExactMarkovError
 
 _DISTRIBUTIONS = "stationary", "limiting", "long_run", "distribution", "quasi_stationary", "distribution_of_sum"

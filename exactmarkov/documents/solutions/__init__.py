@@ -1,0 +1,1 @@
+"""Worked solutions, each step of which is computed from the chain."""

@@ -1,0 +1,123 @@
+"""Absorption, by the canonical form and the fundamental matrix."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import sympy as sp
+
+from exactmarkov.algebra.fields import lowest_terms
+from exactmarkov.algebra.partial_fractions import expanded
+from exactmarkov.algebra.spectra import characteristic_factors, submatrix
+from exactmarkov.analysis.absorbing import absorption as absorption_matrix
+from exactmarkov.analysis.fundamental import fundamental_matrix as fundamental
+from exactmarkov.core.arguments import optional_start
+from exactmarkov.documents.solutions.balance import solve_balance
+from exactmarkov.documents.solutions.maths import (
+    Form,
+    Node,
+    array,
+    equal,
+    joined,
+    minus,
+    named,
+    power,
+    times,
+    total,
+)
+from exactmarkov.documents.solutions.sheet import Sheet, fits
+
+_MOST_STATES_BY_COFACTORS = 4
+_IDENTITY = named("identity", "I")
+
+
+def _rows(result: Any) -> list[list[sp.Expr]]:
+    return [list(row) for row in result]
+
+
+def _visits(sheet: Sheet) -> Form:
+    """The steps that find N."""
+    transient, generator = sheet.chain.structure.transient, sheet.chain.generator
+    inner = named("transient block", sheet.letter("T", "A") if sheet.continuous else sheet.letter("Q", "T", "A"))
+    visits, block = named("visits", sheet.letter("N", "F", "V")), sheet.block(transient, transient)
+    sheet.step("The transient states")
+    sheet.say(
+        "The chain leaves the states ", sheet.states(transient, "list"), " sooner or later. Among them it moves by"
+    )
+    sheet.show_matrix(inner, rows=block)
+    sheet.step("The fundamental matrix")
+    gap = times(-1, inner) if sheet.continuous else minus(_IDENTITY, inner)
+    what = "time spent in" if sheet.continuous else "number of visits to"
+    sheet.say(f"The mean {what} each transient state, from each, is ", equal(visits, power(gap, -1)), ". Here")
+    stay = int(not sheet.continuous)
+    sheet.show_matrix(
+        gap, rows=[[lowest_terms(stay * (i == j) - x) for j, x in enumerate(row)] for i, row in enumerate(block)]
+    )
+    rows = _rows(fundamental(sheet.chain, "N"))
+    polynomial = expanded(
+        generator.field, characteristic_factors(generator.field, submatrix(generator.rows, transient))
+    )
+    determinant = generator.field.expression(polynomial(stay))
+    cofactors = [[lowest_terms(x * determinant) for x in row] for row in rows]
+    if 1 < len(transient) <= _MOST_STATES_BY_COFACTORS and determinant != 1 and fits(cofactors, 0.5) and fits(rows):
+        sheet.say("Divide its adjugate by its determinant, ", equal(named("det", "det", gap), determinant), ":")
+        sheet.show(equal(visits, times(lowest_terms(1 / determinant), array(cofactors)), array(rows)))
+    else:
+        sheet.say("Its inverse is")
+        sheet.show_matrix(visits, rows=rows)
+    return visits
+
+
+def absorption(sheet: Sheet, result: Any) -> None:
+    """B = N R."""
+    structure, by_state = sheet.chain.structure, bool(sheet.arguments.get("by_state"))
+    groups = [structure.classes[k] for k in structure.closed]
+    groups = [[i] for group in groups for i in group] if by_state else groups
+    ends = joined("list", [sheet.states(group) if len(group) > 1 else sheet.state(*group) for group in groups])
+    table = _rows(absorption_matrix(sheet.chain, by_state=by_state))
+    if structure.transient:
+        visits = _visits(sheet)
+        exits, answer = named("exits", sheet.letter("R", "E")), named("absorption", sheet.letter("B", "H"))
+        sheet.step("Absorption")
+        moves = "rates of moving" if sheet.continuous else "probabilities of moving in one step"
+        sheet.say("The chain ends in ", ends, f". With a column for each, the {moves} there are")
+        sums = [[lowest_terms(sp.Add(*sheet.block([i], group)[0])) for group in groups] for i in structure.transient]
+        sheet.show_matrix(exits, rows=sums)
+        sheet.say("Summing over the last transient state visited gives the probabilities of absorption:")
+        sheet.show_matrix(answer, times(visits, exits), rows=table)
+        if len(groups) > 1 and fits(table):
+            sheet.say("As a check, each row sums to 1:")
+            sheet.show(*(equal(total(*row), 1) for row in table))
+    else:
+        sheet.say("No state is transient, so the chain stays in the class in which it starts.")
+    if (start := optional_start(sheet.chain, sheet.arguments.get("start"))) is not None:
+        _from_start(sheet, start, groups, dict(zip(structure.transient, table)), list(result))
+
+
+def _from_start(
+    sheet: Sheet, start: Any, groups: Sequence[Sequence[int]], table: Any, result: Sequence[sp.Expr]
+) -> None:
+    sheet.step("From the given start")
+    equations = []
+    for k, group in enumerate(groups):
+        terms = (times(mass, table[i][k] if i in table else int(i in group)) for i, mass in start.items())
+        name = Form("ending", "P(end in {0})", r"\mathbb{{P}}(\text{{end in }} {0})", (sheet.states(group),))
+        equations.append(equal(name, total(*terms), result[k]))
+    sheet.show(*equations)
+
+
+def fundamental_matrix(sheet: Sheet, result: Any) -> None:
+    """N, or Z."""
+    if result.title.startswith("N"):
+        _visits(sheet)
+        return
+    shares, states = solve_balance(sheet), range(len(sheet.chain.states))
+    limit, inverse = named("limit matrix", sheet.letter("W", "L")), named("fundamental", sheet.letter("Z", "F"))
+    gap: Node = minus(limit, sheet.matrix) if sheet.continuous else total(_IDENTITY, times(-1, sheet.matrix), limit)
+    sheet.step("The fundamental matrix")
+    sheet.say("Let every row of ", limit, " be the stationary distribution. Then")
+    stay, block = int(not sheet.continuous), sheet.block(states, states)
+    sheet.show_matrix(
+        gap, rows=[[lowest_terms(stay * (i == j) - block[i][j] + shares.get(j, 0)) for j in states] for i in states]
+    )
+    sheet.say("Its inverse is")
+    sheet.show_matrix(inverse, rows=_rows(result))

@@ -1,0 +1,88 @@
+"""The quantities that several solutions name, and the identities that hold of them in every chain."""
+
+from typing import Any
+
+import sympy as sp
+
+from exactmarkov.documents.solutions.maths import (
+    Equation,
+    Form,
+    Node,
+    equal,
+    minus,
+    named,
+    over,
+    power,
+    ratio,
+    times,
+    total,
+)
+from exactmarkov.documents.solutions.sheet import Sheet
+
+
+def transition(sheet: Sheet, time: sp.Expr) -> Form:
+    """Pⁿ or exp(Qt)."""
+    if sheet.continuous:
+        exponent = times(time, sheet.matrix) if time.is_Number else times(sheet.matrix, time)
+        return Form("exp", "exp({0})", r"\exp\left({0}\right)", (exponent,))
+    return power(sheet.matrix, time)  # type: ignore[no-any-return]
+
+
+def chance(sheet: Sheet, time: sp.Expr, j: int) -> Form:
+    """P(Xₙ = j), from the given start."""
+    state = named("any", sheet.letter("X", "W"), sub=time)
+    return Form("distribution at", "P({0} = {1})", r"\mathbb{{P}}({0} = {1})", (state, sheet.state(j), time))
+
+
+def reward_at(sheet: Sheet, time: Any) -> Form:
+    """f(Xₙ)."""
+    return named("any", sheet.letter("f", "g", "y"), named("any", sheet.letter("X", "W"), sub=time))
+
+
+def partial_sum(sheet: Sheet, time: sp.Expr) -> Form:
+    """Sₙ."""
+    return named("any", sheet.letter("S", "U"), sub=time)
+
+
+def mean(sheet: Sheet, time: sp.Expr, order: int = 1) -> Form:
+    """E Sₙ, or the mean of a power."""
+    inside = power(partial_sum(sheet, time), order)
+    return Form("moment of sum", "E({0})", r"\mathbb{{E}}({0})", (inside, time, sp.Integer(order)))
+
+
+def variance(sheet: Sheet, time: sp.Expr) -> Form:
+    """Var Sₙ."""
+    return Form("variance of sum", "Var({0})", r"\operatorname{{Var}}({0})", (partial_sum(sheet, time), time))
+
+
+def covariance(sheet: Sheet, lag: Any) -> Form:
+    """c(m), the covariance of the rewards at times 0 and m."""
+    return named("covariance", sheet.letter("c", "C", "K"), lag)
+
+
+def variance_from_covariances(sheet: Sheet, n: sp.Expr, lag: sp.Symbol) -> None:
+    """The step that writes Var Sₙ by the covariances, from the stationary start."""
+    sheet.step("The variance of the sum")
+    weighted = times(minus(n, lag), covariance(sheet, lag))
+    if sheet.continuous:
+        sheet.say(
+            "The variance is the integral of the covariance over all pairs of times. Gather them by their distance:"
+        )
+        sheet.show(equal(variance(sheet, n), times(2, over("integral", weighted, lag, 0, n))))
+    else:
+        sheet.say(
+            "The variance is the sum of the covariances of all pairs of steps, and ",
+            minus(n, lag),
+            " pairs lie ",
+            lag,
+            " apart:",
+        )
+        pairs = times(2, over("sum", weighted, lag, 1, n - 1))
+        sheet.show(equal(variance(sheet, n), total(times(n, covariance(sheet, 0)), pairs)))
+
+
+def weighted_series(base: Node, n: sp.Expr, lag: sp.Symbol, provided: sp.Basic = sp.true) -> Equation:
+    """Σ (n - m) λᵐ."""
+    series, rest = over("sum", times(minus(n, lag), power(base, lag)), lag, 1, n - 1), minus(1, base)
+    value = minus(ratio(times(n, base), rest), ratio(times(base, minus(1, power(base, n))), power(rest, 2)))
+    return equal(series, value, provided=provided)

@@ -1,0 +1,170 @@
+"""The sheet on which a solution is written: its steps so far, and the letters that are taken."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import sympy as sp
+
+from exactmarkov.algebra.fields import lowest_terms
+from exactmarkov.algebra.numerics import numerical
+from exactmarkov.core.chain import Chain
+from exactmarkov.documents.calls import Call
+from exactmarkov.documents.solutions.maths import Equation, Form, Label, Node, array, equal, joined, named
+from exactmarkov.documents.solutions.solution import Paragraph, Solution, Step
+from exactmarkov.documents.solutions.styles import LATEX_WIDTH
+from exactmarkov.notation.abbreviations import Abbreviations, definitions_of
+from exactmarkov.notation.latex_layout import width_of
+from exactmarkov.notation.names import GREEK, canonical_name, unused_name
+from exactmarkov.notation.printer import to_latex
+from exactmarkov.notation.shapes import rounded
+
+_MOST_BITS_SHOWN = 150
+_DIGITS = 10
+
+
+class Sheet:
+    """``symbols`` are those of the call, which no new letter may clash with."""
+
+    def __init__(self, call: Call, symbols: Iterable[sp.Symbol], where: Any) -> None:
+        self.call, self.arguments, self.continuous = call, call.arguments, call.chain.continuous
+        self._symbols, self._where, self._steps = set(symbols), where, list[Step]()
+        self._names = {} if where is None else definitions_of(where, self._symbols)
+        self._defined: dict[sp.Symbol, sp.Expr] = {}
+        self._letters: dict[tuple[str, ...], str] = {}
+
+    @cached_property
+    def chain(self) -> Chain:
+        """The chain, with its states listed."""
+        return self.call.finite
+
+    def solution(self, title: str, result: Any) -> Solution:
+        """What has been written."""
+        return Solution(title, self._steps, result, frozenset(self._symbols), self._where)
+
+    # Writing.
+
+    def step(self, title: str) -> None:
+        """Begin a step."""
+        self._steps.append(Step(title))
+
+    def say(self, *pieces: Any) -> None:
+        """Sentences of words and mathematics. They go on a paragraph that has begun."""
+        blocks = self._steps[-1].blocks
+        if blocks and isinstance(last := blocks[-1], Paragraph) and not last.is_item:
+            blocks[-1] = Paragraph((*last.pieces, " ", *pieces))
+        else:
+            blocks.append(Paragraph(pieces))
+
+    def item(self, *pieces: Any) -> None:
+        """An item of a list."""
+        self._steps[-1].blocks.append(Paragraph(pieces, is_item=True))
+
+    def show(self, *equations: Equation) -> None:
+        """Displayed equations."""
+        blocks = self._steps[-1].blocks
+        if equations:
+            earlier = blocks.pop() if blocks and isinstance(blocks[-1], tuple) else ()
+            blocks.append((*earlier, *map(_rounded_if_long, equations)))  # type: ignore[misc]
+
+    def show_matrix(self, *names: Node, rows: Sequence[Sequence[sp.Expr]], defines: bool = False) -> None:
+        """A matrix under its names: whole if it fits on a line, and otherwise entry by entry."""
+        if fits(rows):
+            self.show(equal(*names, array(rows), defines=defines))
+            return
+        if len(names) > 1:
+            self.show(equal(*names))
+        places = ((i, j, x) for i, row in enumerate(rows, 1) for j, x in enumerate(row, 1))
+        entries = [(_entry(names[0], i, j, len(rows), len(rows[0])), x) for i, j, x in places]
+        self.show(*(equal(name, x, defines=defines) for name, x in entries if x != 0))
+        if any(x == 0 for _, x in entries):
+            self.say("Its other entries are 0.")
+
+    # Letters.
+
+    def _unused(self, choices: Sequence[str]) -> str:
+        if (key := tuple(choices)) not in self._letters:
+            taken = {canonical_name(symbol.name) for symbol in (*self._symbols, *self._names)}
+            self._letters[key] = unused_name(choices, {*taken, *self._letters.values()})
+        return self._letters[key]
+
+    def letter(self, *choices: str) -> str:
+        """The letter for a function or a matrix. The same choices always give the same letter."""
+        name = self._unused(choices)
+        return GREEK.get(name, name)
+
+    def symbol(self, *choices: str) -> sp.Symbol:
+        """A symbol that nothing else uses. The same choices always give the same symbol."""
+        self._symbols.add(symbol := sp.Symbol(self._unused(choices)))
+        return symbol
+
+    def abbreviation(self, value: sp.Expr, *choices: str) -> sp.Symbol:
+        """A name for a value: the author's own, if ``where`` has one."""
+        own = (name for name, meaning in self._names.items() if lowest_terms(meaning - value) == 0)
+        name = next((name for name in own if name not in self._defined), None) or self.symbol(*choices)
+        self._defined[name] = value
+        return name
+
+    def shortened(self, expr: sp.Expr) -> sp.Expr:
+        """A formula in the names that the solution has defined."""
+        names = {name: value for name, value in self._defined.items() if value.free_symbols}
+        return Abbreviations(names, self._symbols - self._defined.keys()).applied(expr) if names else expr
+
+    # The chain.
+
+    def state(self, i: int) -> Label:
+        """The state at a position."""
+        return Label(self.chain.states[i])
+
+    def states(self, positions: Iterable[int], kind: str = "set") -> Form:
+        """The states at some positions, as a set, a path or a list."""
+        return joined(kind, [self.state(i) for i in positions])
+
+    @cached_property
+    def entries(self) -> list[Mapping[int, sp.Expr]]:
+        """The non-zero entries of P or Q, in the parameters that ``assume`` did not eliminate."""
+        expression = self.chain.generator.field.expression
+        return [{j: expression(row[j]) for j in sorted(row) if row[j]} for row in self.chain.generator.rows]
+
+    def block(self, rows: Iterable[int], columns: Sequence[int]) -> list[list[sp.Expr]]:
+        """A part of P or Q."""
+        return [[self.entries[i].get(j, sp.S.Zero) for j in columns] for i in rows]
+
+    @property
+    def matrix(self) -> Form:
+        """P or Q."""
+        return named("matrix", self.letter("Q", "G", "L") if self.continuous else self.letter("P", "M", "W"))
+
+    def introduce(self) -> None:
+        """The first step: the chain."""
+        everything = range(len(self.chain.states))
+        self.step("The chain")
+        noun = "generator, whose rows are the states left," if self.continuous else "transition matrix"
+        self.say("On the states ", self.states(everything, "list"), f", in that order, the {noun} is")
+        self.show_matrix(self.matrix, rows=self.block(everything, everything))
+        if self.chain.domain is not sp.true:
+            self.say("Throughout, ", self.chain.domain, ".")
+
+
+def _rounded_if_long(equation: Equation) -> Equation:
+    """A number that no line could hold is given by its first digits."""
+    *sides, last = equation.sides
+    if isinstance(last, sp.Expr) and not last.free_symbols and not equation.defines:
+        longest = max((max(abs(x.p), x.q).bit_length() for x in last.atoms(sp.Rational)), default=0)
+        if longest > _MOST_BITS_SHOWN:
+            digits = rounded(numerical(last, _DIGITS), _DIGITS)
+            return replace(equation, sides=(*sides, digits), signs=(*equation.signs[:-1], "~"))
+    return equation
+
+
+def fits(rows: Sequence[Sequence[sp.Expr]], share: float = 0.85) -> bool:
+    """Whether a matrix takes at most a share of a line."""
+    widths = (max(width_of(to_latex(x)) for x in set(column)) + 2 for column in zip(*rows))
+    return sum(widths) <= share * LATEX_WIDTH
+
+
+def _entry(matrix: Node, i: int, j: int, height: int, width: int) -> Form:
+    place = "{1},{2}" if height > 1 else "{2}"
+    arguments = matrix, *map(sp.Integer, (i, j, height, width))
+    return Form("entry", "{0:base}[" + place + "]", "[{0}]_{{" + place + "}}", arguments)

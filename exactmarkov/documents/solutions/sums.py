@@ -1,0 +1,289 @@
+"""The mean and the variance of a sum of rewards, its growth, and Chebyshev's bound."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import sympy as sp
+
+from exactmarkov.algebra.fields import lowest_terms
+from exactmarkov.algebra.magnitudes import collected
+from exactmarkov.analysis import central_limit, sums
+from exactmarkov.analysis.transient import transition
+from exactmarkov.core.arguments import labelled, optional_start, read_reward, read_time, read_value
+from exactmarkov.documents.solutions import powers, quantities, two_states
+from exactmarkov.documents.solutions.balance import each_class, solve_balance
+from exactmarkov.documents.solutions.maths import (
+    Equation,
+    Form,
+    Node,
+    equal,
+    minus,
+    named,
+    over,
+    power,
+    ratio,
+    times,
+    total,
+)
+from exactmarkov.documents.solutions.passage import first_step
+from exactmarkov.documents.solutions.sheet import Sheet
+
+Values = Mapping[int, sp.Expr]
+
+
+class _Sum:
+    """The arguments of a question about a sum, and the steps that the answers share."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self.sheet, chain, arguments = sheet, sheet.chain, sheet.arguments
+        self.f, self.start = read_reward(chain, arguments["reward"]), optional_start(chain, arguments.get("start"))
+        given = arguments.get("n", arguments.get("lag"))
+        self.time = sheet.symbol(*("tuv" if sheet.continuous else "nkl")) if given is None else read_time(chain, given)
+        self.n = powers.time_letter(sheet, self.time)
+        self.lag = self.n if "lag" in arguments else sheet.symbol(*("suv" if sheet.continuous else "mjl"))
+        self._introduce("lag" in arguments)
+
+    def _introduce(self, is_lag: bool) -> None:
+        sheet, states = self.sheet, range(len(self.sheet.chain.states))
+        k = sheet.symbol(*("uvw" if sheet.continuous else "klj"))
+        rewards = [
+            equal(named("reward", sheet.letter("f", "g", "y"), sheet.state(i)), self.f.get(i, 0)) for i in states
+        ]
+        words = [piece for equation in rewards for piece in (", ", equation)][1:]
+        kind, first = ("integral", 0) if sheet.continuous else ("sum", 1)
+        whole = over(kind, quantities.reward_at(sheet, k), k, first, self.n)
+        named_sum = (
+            [] if is_lag else [" Their total ", whole, " is called ", quantities.partial_sum(sheet, self.n), "."]
+        )
+        is_stationary = self.start is None or sheet.call.name in ("asymptotic_variance", "variance_factor")
+        sheet.say(
+            "The rewards are ",
+            *words,
+            ".",
+            *named_sum,
+            " The chain starts in its stationary distribution." * (self.start is None),
+        )
+        self.is_simple = (
+            is_stationary
+            and two_states.applies(sheet)
+            and lowest_terms(self.f.get(0, 0) - self.f.get(1, sp.S.Zero)) != 0
+        )
+
+    def solved(self, analysis: Any, time: sp.Expr) -> sp.Expr:
+        chain = self.sheet.chain
+        return self.sheet.shortened(analysis(chain, labelled(chain, self.f), time, labelled(chain, self.start)))
+
+    def two_states(self) -> tuple[two_states.TwoStates, Node]:
+        """The recurrence and the covariance, about the state with the reward."""
+        steps = two_states.TwoStates(self.sheet, self.n, int(0 not in self.f))
+        return steps, steps.covariance(self.f, self.lag)
+
+    def average(self, weights: Values, order: int = 1) -> tuple[Node, sp.Expr]:
+        """Σ weight · f, written out and worked out."""
+        pairs = [(weights[i], self.f[i]) for i in sorted(self.f) if i in weights]
+        written = total(*(times(w, power(x, order) if x != 1 else 1) for w, x in pairs))
+        return written, lowest_terms(sp.Add(*(w * x**order for w, x in pairs)))
+
+    def stationary_mean(self, shares: Values) -> tuple[Form, sp.Expr]:
+        name, (written, value) = named("mean reward", self.sheet.letter("mu", "nu", "M")), self.average(shares)
+        self.sheet.step("The mean reward")
+        self.sheet.say("Weigh each reward by its stationary probability:")
+        self.sheet.show(equal(name, written, value))
+        return name, value
+
+    def ahead(self) -> None:
+        """The steps that find Pᵐ f."""
+        sheet, states = self.sheet, self.sheet.chain.states
+        powers.closed_form(sheet, self.lag)
+        matrix = transition(sheet.chain, self.lag)
+        values = [
+            collected(sp.expand_mul(matrix[i, states[j]] * x, deep=False) for j, x in self.f.items()) for i in states
+        ]
+        sheet.step("The reward ahead")
+        sheet.say("Multiplying by the rewards gives the mean reward at time ", self.lag, " from each state:")
+        sheet.show(*(equal(self.later(self.lag, i), sheet.shortened(x)) for i, x in enumerate(values)))
+
+    def later(self, time: Any, i: int) -> Form:
+        return named("reward ahead", self.sheet.letter("g", "b", "G"), self.sheet.state(i), sub=time)
+
+    def covariance(self) -> None:
+        """The steps that find the covariance of the rewards at times 0 and m."""
+        sheet, weights = self.sheet, self.start or solve_balance(self.sheet)
+        first = self.stationary_mean(weights)[0] if self.start is None else self.average(weights)[1]
+        self.ahead()
+        sheet.step("The covariance")
+        sheet.say(
+            "The covariance of the rewards at times 0 and ",
+            self.lag,
+            " is the mean of their product less the product of their means:",
+        )
+        both = total(
+            *(times(weights[i], x, self.later(self.lag, i)) for i, x in sorted(self.f.items()) if i in weights)
+        )
+        means = power(first, 2) if self.start is None else times(first, self.mean_at(self.lag))
+        sheet.show(
+            equal(quantities.covariance(sheet, self.lag), minus(both, means), self.solved(sums.covariance, self.lag))
+        )
+
+    def mean_at(self, time: Any) -> Node:
+        return total(*(times(mass, self.later(time, i)) for i, mass in (self.start or {}).items()))
+
+    def _over_time(self, body: Node, index: sp.Symbol, last: Any) -> Form:
+        return over("integral", body, index, 0, last) if self.sheet.continuous else over("sum", body, index, 1, last)
+
+    def mean(self) -> None:
+        """E Sₙ from a given start."""
+        self.ahead()
+        self.sheet.step("The mean of the sum")
+        self.sheet.say(
+            "Means add, and each term is a geometric series:"
+            if not self.sheet.continuous
+            else "Means add, so integrate:"
+        )
+        whole = self._over_time(self.mean_at(self.lag), self.lag, self.n)
+        self.sheet.show(equal(quantities.mean(self.sheet, self.n), whole, self.solved(sums.mean_of_sum, self.n)))
+
+    def variance_from_start(self) -> None:
+        sheet, n, m, k = self.sheet, self.n, self.lag, self.sheet.symbol(*("uvw" if self.sheet.continuous else "klj"))
+        self.mean()
+        sheet.step("The variance of the sum")
+        sheet.say(
+            "Multiply out the square of the sum. By the Markov property, a reward at time ",
+            k,
+            " and one ",
+            m,
+            " later have a product whose mean comes from the reward ahead:",
+        )
+        chance = partial(quantities.chance, sheet, k)
+        pairs = total(*(times(x, chance(i), self.later(m, i)) for i, x in sorted(self.f.items())))
+        squares = total(*(times(power(x, 2) if x != 1 else 1, chance(i)) for i, x in sorted(self.f.items())))
+        cross = times(2, self._over_time(self._over_time(pairs, m, n - k), k, n))
+        second = quantities.mean(sheet, n, 2)
+        sheet.show(equal(second, total(0 if sheet.continuous else self._over_time(squares, k, n), cross)))
+        sheet.say("Carrying this out, and taking away the square of the mean,")
+        gap = minus(second, power(quantities.mean(sheet, n), 2))
+        sheet.show(equal(quantities.variance(sheet, n), gap, self.solved(sums.variance_of_sum, n)))
+
+    def variance_from_stationary(self) -> None:
+        sheet, root = self.sheet, self.sheet.symbol("lambda", "z", "zeta")
+        self.covariance()
+        quantities.variance_from_covariances(sheet, self.n, self.lag)
+        if not sheet.continuous:
+            sheet.say("The term of each eigenvalue sums as")
+            sheet.show(quantities.weighted_series(root, self.n, self.lag, sp.Ne(root, 1)))
+        sheet.say("Integrating term by term," if sheet.continuous else "Adding them up,")
+        sheet.show(equal(quantities.variance(sheet, self.n), self.solved(sums.variance_of_sum, self.n)))
+
+    def at_given_time(self, name: Callable[[Sheet, sp.Expr], Node], analysis: Any) -> None:
+        if self.time != self.n:
+            self.sheet.say("Put ", self.time, " for ", self.n, ":")
+            self.sheet.show(equal(name(self.sheet, self.time), self.solved(analysis, self.time)))
+
+
+def covariance(sheet: Sheet, result: sp.Expr) -> None:
+    """Cov(f(X₀), f(Xₘ))."""
+    work = _Sum(sheet)
+    (work.two_states if work.is_simple else work.covariance)()
+    work.at_given_time(quantities.covariance, sums.covariance)
+
+
+def mean_of_sum(sheet: Sheet, result: sp.Expr) -> None:
+    """E Sₙ."""
+    work = _Sum(sheet)
+    if work.start is None:
+        mean = work.stationary_mean(solve_balance(sheet))[0]
+        sheet.say("From the stationary start the mean is the same at every time, so")
+        sheet.show(equal(quantities.mean(sheet, work.time), times(work.time, mean), result))
+    else:
+        work.mean()
+        work.at_given_time(quantities.mean, sums.mean_of_sum)
+
+
+def variance_of_sum(sheet: Sheet, result: sp.Expr) -> None:
+    """Var Sₙ, and Chebyshev's bound."""
+    work = _Sum(sheet)
+    n, bound, is_bound = work.n, None, sheet.call.name == "chebyshev_bound"
+    margin = read_value(sheet.chain, sheet.arguments["eps"], "eps") if is_bound else sheet.symbol("epsilon", "eta")
+    if work.is_simple:
+        steps, spread = work.two_states()
+        factor, bound = steps.variance(spread, work.lag), steps.bound(spread, margin)
+        comparison = ["."] if sheet.continuous else [", which is ", factor, " times what independent steps would give."]
+        sheet.say("For large ", n, " this grows as ", times(n, spread, factor), *comparison)
+    elif work.start is None:
+        work.variance_from_stationary()
+    else:
+        work.variance_from_start()
+    work.at_given_time(quantities.variance, sums.variance_of_sum)
+    if is_bound or work.is_simple:
+        _chebyshev(sheet, n, margin, bound)
+    if is_bound and (work.time != n or not work.is_simple):
+        sheet.say("So the bound is")
+        sheet.show(
+            equal(ratio(quantities.variance(sheet, work.time), power(work.time * margin, 2)), sheet.shortened(result))
+        )
+
+
+def _chebyshev(sheet: Sheet, n: sp.Symbol, margin: sp.Expr, bound: Node | None) -> None:
+    sheet.step("Chebyshev's bound")
+    sheet.say("Chebyshev's inequality needs only the variance, and no independence:")
+    arguments = quantities.partial_sum(sheet, n), quantities.mean(sheet, n), n, margin
+    latex = r"\mathbb{{P}}\left(\left|\frac{{{0} - {1}}}{{{2}}}\right| \geq {3}\right)"
+    sides = [Form("tail", "P(|{0} - {1}|/{2} ≥ {3})", latex, arguments)]
+    sides += [ratio(quantities.variance(sheet, n), power(n * margin, 2)), *([] if bound is None else [bound])]
+    sheet.show(Equation(tuple(sides), ("<=",) * (len(sides) - 1), provided=n > 0))
+    if bound is not None:
+        sheet.say("The last bound tends to 0, which is the law of large numbers for this chain.")
+
+
+def asymptotic_variance(sheet: Sheet, result: sp.Expr) -> None:
+    """σ² and the variance factor, from the covariances or from the Poisson equation."""
+    work, chain = _Sum(sheet), sheet.chain
+    sigma = Form("asymptotic variance", "σ²", r"\sigma^2")
+    if work.is_simple:
+        steps, spread = work.two_states()
+        factor = steps.variance(spread, work.lag)
+        sheet.step("The limit")
+        sheet.say("Divide by ", work.n, ". The second term is bounded, so the limit is")
+        written: Node = times(spread, factor)
+    else:
+        written, spread = _poisson(work)
+        sheet.say("The limit of ", ratio(quantities.variance(sheet, work.n), work.n), " is then")
+    value = central_limit.asymptotic_variance(chain, labelled(chain, work.f), labelled(chain, work.start))
+    sheet.show(equal(sigma, written, value))
+    if sheet.call.name == "variance_factor":
+        sheet.say("Independent draws would give ", spread, ", so the factor is")
+        sheet.show(equal(ratio(sigma, spread), *([factor] if work.is_simple else []), result))
+
+
+def _poisson(work: _Sum) -> tuple[Node, sp.Expr]:
+    """σ² written out, and Var f."""
+    sheet, structure = work.sheet, work.sheet.chain.structure
+    reached = structure.reachable(work.start or range(structure.size))
+    shares = next(shares for shares in each_class(sheet) if min(shares) in reached)
+    members, mean = sorted(shares), work.stationary_mean(shares)[1]
+    centred = {i: lowest_terms(work.f.get(i, 0) - mean) for i in members}
+    unknown = lambda i: named("excess", sheet.letter("g", "b", "G"), sheet.state(i))  # noqa: E731
+    sheet.step("The Poisson equation")
+    sheet.say(
+        "Take the mean from each reward, and let ",
+        named("any", sheet.letter("g", "b", "G"), sheet.symbol("i", "x", "y")),
+        " be the mean total of what is left until the chain reaches ",
+        sheet.state(members[0]),
+        ". So ",
+        equal(unknown(members[0]), 0),
+        ".",
+        " States outside the closed class do not matter in the limit." * (len(members) < structure.size),
+    )
+    known = {i: sp.S.Zero for i in range(structure.size) if i not in members[1:]}
+    g = first_step(sheet, unknown, known, centred, lambda _: None)
+    spread = lowest_terms(sp.Add(*(shares[i] * centred[i] ** 2 for i in members)))
+    sheet.step("The asymptotic variance")
+    sheet.say("The variance of one reward is")
+    sheet.show(
+        equal(
+            quantities.covariance(sheet, 0), total(*(times(shares[i], power(centred[i], 2)) for i in members)), spread
+        )
+    )
+    cross = times(2, total(*(times(shares[i], centred[i], unknown(i)) for i in members if g[i] != 0)))
+    return cross if sheet.continuous else minus(cross, quantities.covariance(sheet, 0)), spread
