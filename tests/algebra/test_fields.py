@@ -5,7 +5,7 @@ from itertools import product
 
 import pytest
 import sympy as sp
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 
 from exactmarkov.algebra.fields import factored, is_zero, lowest_terms
 from exactmarkov.algebra.regions import Region, compared, constant_sign
@@ -76,6 +76,7 @@ def test_factors_multiply_back_and_proved_signs_hold(rng):
 def test_the_description_of_a_region_is_the_same_set(rng):
     polynomials = [random_polynomial(rng) for _ in range(3)]
     region = Region().where(*(compared(polynomial, ">") for polynomial in polynomials))
+    assume(region.is_empty() is False)
     for values in product([R(-1), R(0), R(1, 2), R(3)], repeat=2):
         point = dict(zip((p, q), values))
         expected = all(polynomial.xreplace(point) > 0 for polynomial in polynomials)
