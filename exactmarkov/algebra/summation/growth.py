@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import sympy as sp
 
 from exactmarkov.algebra.fields import lowest_terms
-from exactmarkov.algebra.summation.cases import Case
+from exactmarkov.algebra.summation.cases import OPAQUE, Case
 from exactmarkov.algebra.summation.terms import Form, collected, step_ratio
 from exactmarkov.errors import UndecidedError
 
@@ -98,5 +98,7 @@ def _atom_growth(atom: sp.Expr, index: sp.Symbol, case: Case) -> Growth:
 
 
 def _unknown(part: sp.Expr) -> UndecidedError:
-    shown = part.xreplace({index: sp.Symbol("k") for index in part.atoms(sp.Dummy)})
-    return UndecidedError(f"Could not prove whether a series converges: no test here covers the growth of {shown}.")
+    shown = "its terms" if part.has(*OPAQUE) else part.xreplace(dict.fromkeys(part.atoms(sp.Dummy), sp.Symbol("k")))
+    return UndecidedError(
+        f"Could not prove whether a series converges: no test here covers the growth of {shown}. Use a finite size."
+    )

@@ -169,7 +169,9 @@ class _Writer:
             if offset:
                 plain[base] = offset
             # p^i (1 - p)^(N - i), but (λ/μ)^i (1 - λ/μ)^a.
-            for part in ([rest] if rest.free_symbols <= set(self.case.whole) else sp.Add.make_args(rest)) if rest else ():
+            for part in (
+                ([rest] if rest.free_symbols <= set(self.case.whole) else sp.Add.make_args(rest)) if rest else ()
+            ):
                 weight, unit = part.primitive()
                 if unit.could_extract_minus_sign():
                     weight, unit = -weight, -unit

@@ -92,7 +92,12 @@ def _read_target(chain: BirthDeathChain, target: Any) -> sp.Tuple:
 
 
 def _answer(
-    chain: BirthDeathChain, origin: Origin, listed: Any, start: Any, reward: sp.Expr, prizes: Mapping[sp.Expr, int],
+    chain: BirthDeathChain,
+    origin: Origin,
+    listed: Any,
+    start: Any,
+    reward: sp.Expr,
+    prizes: Mapping[sp.Expr, int],
     measure: Callable[["Passage", sp.Expr], sp.Expr] | None = None,
 ) -> Any:
     def derive(line: Line, state: sp.Expr, *stops: sp.Expr) -> sp.Expr:
