@@ -30,4 +30,10 @@ def all_of(conditions: Iterable[Boolean], region: Region) -> Boolean:
     for part in parts[::-1] if len(parts) <= _MOST_PRUNED else ():
         if region.where(*(other for other in parts if other != part)).proves(part, _SECONDS):
             parts.remove(part)
-    return sp.And(*parts)
+    return sp.And(*map(_absorbed, parts))
+
+
+def _absorbed(clause: Boolean) -> Boolean:
+    """Without the alternatives that ask for all that another does, and more."""
+    options = [set(sp.And.make_args(option)) for option in sp.Or.make_args(clause)]
+    return sp.Or(*(sp.And(*option) for option in options if not any(other < option for other in options)))

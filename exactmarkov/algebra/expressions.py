@@ -1,12 +1,12 @@
 """Exact numbers and polynomials as SymPy expressions, built without SymPy's own slow normalisation."""
 
 from bisect import insort
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, cmp_to_key
 from typing import Any
 
 import sympy as sp
-from flint import fmpq, fmpz, fmpz_mpoly
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpz, fmpz_mpoly
 
 _SYMPY_ORDER = cmp_to_key(sp.Basic.compare)
 _NUMBER_RANKS = {type(sp.S.Half): 0, type(sp.S.NegativeOne): 1, sp.Integer: 2, sp.Rational: 3}
@@ -17,6 +17,12 @@ _MOST_TERMS_FACTORED = 60
 def rational(value: fmpq) -> sp.Rational:
     """The same number in SymPy."""
     return sp.Rational.from_coprime_ints(int(value.p), int(value.q))
+
+
+def sympy_matrix(rows: Sequence[Mapping[int, Any]], width: int) -> sp.ImmutableMatrix:
+    """The matrix with these sparse rows."""
+    cells = {(i, j): value for i, row in enumerate(rows) for j, value in row.items()}
+    return sp.ImmutableMatrix._fromrep(sp.SparseMatrix(len(rows), width, cells)._rep)
 
 
 def digits_of(number: int) -> str:
@@ -34,9 +40,16 @@ def fraction(numerator: int, denominator: int) -> sp.Rational:
     return rational(fmpq(numerator, denominator))
 
 
+def irreducible_factors(polynomial: fmpz_mpoly) -> tuple[fmpz, list[tuple[fmpz_mpoly, int]]]:
+    """The content and the factors. python-flint 0.9 overflows as it sorts those of an ``fmpz_mpoly`` itself."""
+    ring = polynomial.context()
+    content, factors = fmpq_mpoly(polynomial, fmpq_mpoly_ctx.from_context(ring)).factor()
+    return content.p, [(ring.from_dict({m: c.p for m, c in factor.terms()}), int(power)) for factor, power in factors]
+
+
 def oriented_factors(polynomial: fmpz_mpoly) -> tuple[fmpz, list[tuple[fmpz_mpoly, int]]]:
     """The content and the irreducible factors, each with its lowest term positive: 1 - p, not p - 1."""
-    return _oriented(*polynomial.factor())
+    return _oriented(*irreducible_factors(polynomial))
 
 
 def _oriented(content: fmpz, factors: list[tuple[fmpz_mpoly, int]]) -> tuple[fmpz, list[tuple[fmpz_mpoly, int]]]:
@@ -87,7 +100,7 @@ class PolynomialWriter:
             content, factors = oriented_factors(polynomial)
         else:
             shared = polynomial.term_content()
-            content, factors = shared.factor()
+            content, factors = irreducible_factors(shared)
             content, factors = _oriented(content, [*factors, (polynomial / shared, 1)])
         return content, [_power(self.expanded(factor), power * exponent) for factor, power in factors]
 

@@ -10,24 +10,46 @@ from exactmarkov.algebra.bulk import collector_paused
 Graph: TypeAlias = Sequence[Collection[int]]
 
 
-def _digraph(graph: Graph) -> "rustworkx.PyDiGraph[None, None]":
+def _digraph(size: int, edges: list[tuple[int, int]]) -> "rustworkx.PyDiGraph[None, None]":
     digraph: rustworkx.PyDiGraph[None, None] = rustworkx.PyDiGraph()
-    digraph.add_nodes_from([None] * len(graph))
-    digraph.extend_from_edge_list([(i, j) for i, row in enumerate(graph) for j in row])
+    digraph.add_nodes_from([None] * size)
+    digraph.extend_from_edge_list(edges)
     return digraph
 
 
 @collector_paused()
-def components(graph: Graph) -> list[list[int]]:
-    """The strongly connected components, each sorted, and each after all those that it reaches."""
-    if len(graph) > 1 and all(len(row) - (i in row) == len(graph) - 1 for i, row in enumerate(graph)):
-        return [list(range(len(graph)))]
-    return [sorted(component) for component in rustworkx.strongly_connected_components(_digraph(graph))]
+def components(graph: Graph, members: Sequence[int] | None = None) -> list[list[int]]:
+    """The strongly connected components of all vertices or of some, each after all those that it reaches."""
+    members = range(len(graph)) if members is None else members
+    # Searching there and back ends early in a dense graph.
+    if members and len(graph[members[0]]) > 16 and _is_one_component(graph, members):
+        return [list(members)]
+    place = {i: k for k, i in enumerate(members)}
+    edges = [(k, place[j]) for k, i in enumerate(members) for j in graph[i] if j in place]
+    parts = rustworkx.strongly_connected_components(_digraph(len(members), edges))
+    return [[members[k] for k in sorted(part)] for part in parts]
+
+
+def _is_one_component(graph: Graph, members: Sequence[int]) -> bool:
+    """Whether the first member leads to every other, and back, within a few steps. False proves nothing."""
+    unreached, stranded = set(members[1:]), set(members[1:])
+    reached, returning = members[:1], members[:1]
+    for _ in range(4):
+        before = set(unreached)
+        for i in reached:
+            if unreached:
+                unreached.difference_update(graph[i])
+        reached = list(before - unreached)
+        returning = [i for i in stranded if any(j in graph[i] for j in returning[:32])] or returning
+        stranded.difference_update(returning)
+    return not (unreached or stranded)
 
 
 def simple_cycles(graph: Graph) -> Iterable[list[int]]:
     """Every cycle that repeats no vertex."""
-    return map(list, rustworkx.simple_cycles(_digraph(graph)))
+    return map(
+        list, rustworkx.simple_cycles(_digraph(len(graph), [(i, j) for i, row in enumerate(graph) for j in row]))
+    )
 
 
 def reversed_graph(graph: Graph) -> list[list[int]]:

@@ -15,6 +15,8 @@ _MOST_COMPARED = 12
 
 def absolute(expr: sp.Expr, region: Region) -> sp.Expr:
     """|expr|."""
+    if expr.is_Rational:
+        return abs(expr)
     if sign := _termwise_sign(expr, region):
         return sign * expr
     if not _is_real_algebra(expr, region):
@@ -56,6 +58,11 @@ def largest(values: Iterable[sp.Expr], region: Region) -> sp.Expr:
     return sp.Max(*kept, evaluate=False)
 
 
+def negated(value: sp.Expr) -> sp.Expr:
+    """-value, with a maximum turned into a minimum."""
+    return sp.Min(*(-part for part in value.args), evaluate=False) if isinstance(value, sp.Max) else -value
+
+
 def _sign_of_gap(first: sp.Expr, second: sp.Expr, region: Region) -> int | None:
     gap = first - second
     if not gap.free_symbols:
@@ -65,6 +72,8 @@ def _sign_of_gap(first: sp.Expr, second: sp.Expr, region: Region) -> int | None:
 
 def _split(term: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
     """A product as its algebraic factors and the others."""
+    if term.is_Rational:
+        return term, sp.S.One
     others, algebraic = sp.sift(sp.Mul.make_args(term), _is_transcendental, binary=True)
     return sp.Mul(*algebraic), sp.Mul(*others)
 
@@ -81,7 +90,10 @@ def _is_transcendental(expr: sp.Expr) -> bool:
 def _is_real_algebra(expr: sp.Expr, region: Region) -> bool:
     """Whether the provers can speak of it. They would take a radicand's sign for granted."""
     radicands = (power.base for power in expr.atoms(sp.Pow) if not power.exp.is_Integer)
-    return not _is_transcendental(expr) and all(region.sign(base, PROOF_SECONDS) == 1 for base in radicands)
+    known = {power: sp.Dummy() for condition in region.conditions for power in condition.atoms(sp.exp)}
+    return not _is_transcendental(expr.xreplace(known)) and all(
+        region.sign(base, PROOF_SECONDS) == 1 for base in radicands
+    )
 
 
 def _weak_sign(expr: sp.Expr, region: Region) -> int | None:

@@ -12,6 +12,7 @@ from mpmath.libmp import from_man_exp
 
 from exactmarkov import limits
 from exactmarkov.algebra.balls import ball, precisions
+from exactmarkov.algebra.certified import certified
 from exactmarkov.algebra.fields import lowest_terms
 from exactmarkov.algebra.regions import compared
 from exactmarkov.errors import InputError, LimitError, UndecidedError, UndefinedError
@@ -33,18 +34,18 @@ def refined(enclose: Callable[[], Sequence[acb | arb]], digits: int, most_extra_
     bits = bits_for(digits)
     for extra in precisions(64, most_extra_bits):
         with ctx.workprec(bits + extra):
-            values = [_accepted(acb(value), bits) for value in enclose()]
+            values = [_accepted(acb(value), bits, int(digits)) for value in enclose()]
         if not any(value is None for value in values):
             return values
     return None
 
 
-def _accepted(value: acb, bits: int) -> Any:
+def _accepted(value: acb, bits: int, digits: int) -> Any:
     if not value.is_zero() and not (value.is_finite() and value.rel_accuracy_bits() >= bits):
         return None
     # A part that cannot be told from zero lies below the last digit of the other.
     real, imaginary = (_raw(part, bits) for part in (value.real, value.imag))
-    return mpmath.mp.make_mpf(real) if value.imag.contains(0) else mpmath.mp.make_mpc((real, imaginary))
+    return certified((real,) if value.imag.contains(0) else (real, imaginary), digits)
 
 
 def _raw(part: arb, bits: int) -> Any:
@@ -73,7 +74,8 @@ def numerical(expr: sp.Expr, digits: int, values: Mapping[sp.Symbol, sp.Expr] | 
     # No ball can prove an exact zero or a pole.
     with suppress(LimitError, UndecidedError):
         try:
-            expr = lowest_terms(_finite(exactly(expr, values)))
+            expr = _finite(exactly(expr, values))
+            expr = lowest_terms(expr)
         except ZeroDivisionError:
             raise UndefinedError(
                 "The formula divides by zero at these values. Substitute them in the chain, and solve that."

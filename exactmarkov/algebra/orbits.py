@@ -11,7 +11,7 @@ from exactmarkov.algebra.polynomials import Polynomial
 from exactmarkov.algebra.spectra import Factors, Rows, characteristic_factors, submatrix
 from exactmarkov.algebra.stepping import Multiplier, multiplier
 
-REMEDY = 'Ask for digits=, or for the formula at a symbolic time "n".'
+REMEDY = 'Ask for the formula at a symbolic time "n" and evaluate it, or pass digits= to transition or distribution.'
 
 
 class Reached:

@@ -61,7 +61,7 @@ class FunctionPolynomial:
         return FunctionPolynomial(self.field, [t[0] if len(t) == 1 else self.field.total(t) for t in terms])
 
     def __truediv__(self, divisor: Element) -> "FunctionPolynomial":
-        return self * (self.field.one / divisor)
+        return FunctionPolynomial(self.field, [c / divisor for c in self._coefficients])
 
     def __divmod__(self, other: "FunctionPolynomial") -> tuple["FunctionPolynomial", "FunctionPolynomial"]:
         rest, quotient, degree = list(self._coefficients), [], other.degree()

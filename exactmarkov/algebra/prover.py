@@ -46,6 +46,7 @@ class Prover:
         self._unknowns = [z3.Real(f"x{k}", self._context) for k in range(len(self._field.variables))]
         self._translated: dict[Boolean, Any] = {}
         self._model: Any = None
+        self._linear_solver, self._told, self._is_linear = z3.SimpleSolver(self._context), 0, True
         self.is_exact = all(v.value.is_Symbol or (v.degree and v.value.is_Pow) for v in self._field.variables)
         self._facts = [self._polynomial(relation) == 0 for relation in self._field.relations.values()]
         for variable in self._field.variables:
@@ -58,10 +59,15 @@ class Prover:
 
     def may_hold(self, *conditions: Boolean, seconds: float | None = None) -> bool | None:
         """False if it is proved that these cannot hold; True if z3 has a model; None if time ran out."""
-        solver = z3.SolverFor("QF_NRA", ctx=self._context)
+        asked = list(map(self._formula, conditions))
+        # The linear solver keeps what it has learnt. The nonlinear one is complete only when it starts afresh.
+        if self._is_linear:
+            solver, facts, self._told = self._linear_solver, self._facts[self._told :], len(self._facts)
+        else:
+            solver, facts, asked = z3.SolverFor("QF_NRA", ctx=self._context), [*self._facts, *asked], []
         solver.set("timeout", int(1000 * (seconds or limits.current().proof_seconds)))
-        solver.add(*self._facts, *map(self._formula, conditions))
-        outcome = solver.check()
+        solver.add(*facts)
+        outcome = solver.check(*asked)
         self._model = solver.model() if outcome == z3.sat else None
         return None if outcome == z3.unknown else bool(outcome == z3.sat)
 
@@ -115,6 +121,7 @@ class Prover:
         return z3.Or(z3.And(bottom > 0, compare(top, 0)), z3.And(bottom < 0, compare(0, top)))
 
     def _polynomial(self, polynomial: fmpz_mpoly) -> Any:
+        self._is_linear &= polynomial.total_degree() <= 1
         terms = [
             z3.Product(
                 z3.RealVal(str(weight), self._context),

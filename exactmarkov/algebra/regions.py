@@ -167,7 +167,7 @@ class Region:
     @cached_property
     def description(self) -> Boolean:
         """The same set as a short condition: products split into factors, and nothing said twice."""
-        parts = list(dict.fromkeys(part for condition in self.conditions for part in self._split(condition)))
+        parts = list(dict.fromkeys(part for c in self.conditions for part in (*self._split(c), *_definedness(c))))
         for part in sorted(parts, key=sp.count_ops, reverse=True) if len(parts) <= _MOST_CONDITIONS_PRUNED else ():
             others = Region(tuple(other for other in parts if other != part))
             if others._implies(part):
@@ -199,9 +199,24 @@ class Region:
 
 def _solved_for_exponent(condition: Boolean) -> Boolean:
     """β > 0 in place of e^-β < 1."""
-    if condition.is_Relational and isinstance(condition.lhs, sp.exp) and condition.rhs in (0, 1):
-        return compared(condition.lhs.args[0], condition.rel_op) if condition.rhs else sp.true
-    return condition
+    if not (condition.is_Relational and condition.has(sp.exp)):
+        return condition
+    left, right = ([factor for factor in sp.Mul.make_args(side) if factor != 1] for side in condition.args)
+    if not all(isinstance(factor, sp.exp) or factor == 0 for factor in (*left, *right)):
+        return condition
+    if 0 in right:
+        return sp.true
+    return compared(sp.expand(sp.Add(*(factor.exp for factor in left), *(-f.exp for f in right))), condition.rel_op)
+
+
+def _definedness(condition: Boolean) -> Iterator[Boolean]:
+    """What the provers take for granted in a condition: no pole, and no root of a negative number."""
+    for power in sorted(condition.atoms(sp.Pow), key=sp.default_sort_key):
+        if power.exp.is_Rational and power.base.free_symbols:
+            if not power.exp.is_Integer:
+                yield compared(power.base, ">=")
+            if power.exp.p < 0:
+                yield compared(power.base, "!=")
 
 
 def _coefficient_sign(expr: sp.Expr, signs: Mapping[sp.Expr, int]) -> int | None:

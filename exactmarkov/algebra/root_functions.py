@@ -35,11 +35,12 @@ class Root(RootFunction):
     """Root number k, counted from 0 by falling Re z + Im z/π. Two algebraic numbers never tie in that order."""
 
     def chosen(self, roots: Sequence[acb]) -> acb:
-        """The root that exactly k others are proved to precede."""
+        """The root that is proved to have place k. A repeated root is one ball, given several times."""
         heights = [z.real + z.imag / arb.pi() for z in roots]
         for z, height in zip(roots, heights):
             ahead, behind = sum(other > height for other in heights), sum(other < height for other in heights)
-            if ahead == self.args[1] and ahead + behind + 1 == len(roots):
+            copies = sum(other is z for other in roots)
+            if ahead <= self.args[1] < ahead + copies and ahead + copies + behind == len(roots):
                 return z
         return acb("nan")
 

@@ -27,6 +27,19 @@ class SumOverRoots(sp.RootSum):  # type: ignore[misc]
             return _trace(whole, body)
         return cls._new(whole, function, False)
 
+    @property
+    def free_symbols(self) -> set[sp.Symbol]:
+        """The parameters and the time, without the unknown."""
+        return {*self.poly.free_symbols, *self.fun.free_symbols} - {self.poly.gen}
+
+    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
+        return self._with_coefficients, (self.poly.all_coeffs(), self.poly.gen, self.poly.domain.is_EX, self.fun)
+
+    @classmethod
+    def _with_coefficients(cls, coefficients: list[sp.Expr], unknown: sp.Symbol, is_raw: bool, fun: sp.Lambda) -> Any:
+        # A pickled Poly comes back over another domain, and is then not equal to itself.
+        return cls._new(sp.Poly(coefficients, unknown, domain=sp.EX if is_raw else None), fun, False)
+
 
 def _transcendental_parts(expr: sp.Expr) -> list[sp.Expr]:
     return [*expr.atoms(sp.Function), *(power for power in expr.atoms(sp.Pow) if not power.exp.is_Integer)]
@@ -91,7 +104,7 @@ class Quadratic:
     @cached_property
     def radical(self) -> sp.Expr:
         """√inside, or √-inside for a complex pair."""
-        return sp.sqrt(self.field.expression(self.parts[1] * (self.sign or 1)))
+        return _square_root(self.field.expression(self.parts[1] * (self.sign or 1)))
 
     @cached_property
     def spread(self) -> sp.Expr:
@@ -108,7 +121,7 @@ class Quadratic:
     def modulus(self) -> sp.Expr:
         """The size of a complex pair."""
         outside, inside = (self.field.expression(x) for x in _square_part(self.field, self.factor[0], self.region))
-        return (outside if self.region.sign(outside, PROOF_SECONDS) else sp.Abs(outside)) * sp.sqrt(inside)
+        return (outside if self.region.sign(outside, PROOF_SECONDS) else sp.Abs(outside)) * _square_root(inside)
 
     @cached_property
     def angle(self) -> sp.Expr:
@@ -117,6 +130,12 @@ class Quadratic:
         if self.region.sign(self.field.expression(self.parts[0]), PROOF_SECONDS):
             return sp.acos(centre / self.modulus)
         return sp.atan2(self.spread, centre, evaluate=False)
+
+
+def _square_root(value: sp.Expr) -> sp.Expr:
+    """Parameters are real, which SymPy does not know: the root of e^x is e^(x/2)."""
+    exponentials, others = sp.sift(sp.Mul.make_args(value), lambda factor: isinstance(factor, sp.exp), binary=True)
+    return sp.Mul(*(sp.exp(factor.exp / 2) for factor in exponentials)) * sp.sqrt(sp.Mul(*others))
 
 
 def _square_part(field: Field, value: Element, region: Region) -> tuple[Element, Element]:

@@ -6,16 +6,18 @@ connected blocks, which are solved in turn.
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from operator import mul
 from typing import TypeAlias
 
-from exactmarkov.algebra.blocks import Block, Solution
+from exactmarkov.algebra.blocks import Block
 from exactmarkov.algebra.bulk import collector_paused
 from exactmarkov.algebra.fields import Element, Field, Whole
 from exactmarkov.algebra.graphs import components, search_tree
 from exactmarkov.algebra.methods import solve_block
+from exactmarkov.algebra.vectors import Entries, Quotients, as_quotients
 
 Sparse: TypeAlias = dict[int, Element]
-"""A vector. Entries that are left out are zero."""
+"""A vector that is being built. Entries that are left out are zero."""
 
 
 @dataclass(frozen=True)
@@ -27,59 +29,68 @@ class MMatrix:
     rates: Sequence[Mapping[int, Element]]
 
     @collector_paused()
-    def solve(self, unknowns: Collection[int], sides: Sequence[Sparse], *, left: bool = False) -> list[Sparse]:
+    def solve(self, unknowns: Collection[int], sides: Sequence[Entries], *, left: bool = False) -> Sequence[Entries]:
         """For each side b, the x with A x = b (or x A = b) on the unknowns. Their submatrix must be nonsingular."""
         members = list(unknowns)
-        place = {i: k for k, i in enumerate(members)}
-        parts = components([[place[j] for j in self.rates[i] if j in place] for i in members])
-        sides = [dict(side) for side in sides]
+        parts = components(self.rates, members)
+        if len(parts) == 1 and len(members) > 1 and sides:
+            return self._solve_block(members, sides, left)
+        rests = [dict(side) for side in sides]
         solutions: list[Sparse] = [{} for _ in sides]
-        for part in reversed(parts) if left else parts:
-            block = [members[k] for k in part]
-            for side, solution in zip(sides, solutions) if not left else ():
-                self._pull(block, solution, side)
-            active = [k for k, side in enumerate(sides) if not side.keys().isdisjoint(block)]
-            for k, values in zip(active, self._solve_part(block, [sides[k] for k in active], left)):
-                solutions[k].update(values)
+        pairs = list(zip(rests, solutions))
+        for block in reversed(parts) if left else parts:
+            if len(block) == 1 and not left:
+                self._substitute(block[0], pairs)
+                continue
+            for rest, solution in pairs if not left else ():
+                self._pull(block, solution, rest)
+            active = [pair for pair in pairs if not pair[0].keys().isdisjoint(block)]
+            for (rest, solution), values in zip(active, self._solve_block(block, [rest for rest, _ in active], left)):
+                solution.update(values)
                 if left:
-                    self._push(values, sides[k])
+                    self._push(values, rest)
         return solutions
+
+    def _substitute(self, i: int, pairs: list[tuple[Sparse, Sparse]]) -> None:
+        """A block of one unknown. Nearly acyclic systems spend their time here."""
+        rates, diagonal = self.rates[i], self.diagonal[i]
+        for side, solution in pairs:
+            terms = [rate * solution[j] for j, rate in rates.items() if j in solution]
+            if i in side:
+                terms.append(side[i])
+            if terms:
+                total = terms[0] if len(terms) == 1 else self.field.total(terms)
+                solution[i] = total if diagonal is self.field.one else total / diagonal
 
     def _pull(self, block: list[int], solution: Sparse, side: Sparse) -> None:
         for i in block if solution else ():
             if terms := [rate * solution[j] for j, rate in self.rates[i].items() if j in solution]:
                 side[i] = self.field.total([side[i], *terms] if i in side else terms)
 
-    def _push(self, values: Sparse, side: Sparse) -> None:
+    def _push(self, values: Entries, side: Sparse) -> None:
         for i, value in values.items():
             for j, rate in self.rates[i].items():
                 if j not in values:
                     side[j] = side[j] + value * rate if j in side else value * rate
 
-    def _solve_part(self, members: list[int], sides: list[Sparse], left: bool) -> list[Sparse]:
+    def _solve_block(self, members: list[int], sides: Sequence[Entries], left: bool) -> Sequence[Entries]:
         if len(members) == 1 or not sides:
-            return [{i: side[i] / self.diagonal[i] for i in members} for side in sides]
-        columns, denominator = self._solve_whole(members, sides, left)
-        if denominator is not None:
-            columns = [[self.field.ratio(value, denominator) for value in column] for column in columns]
-        return [dict(zip(members, column)) for column in columns]
-
-    def _solve_whole(self, members: list[int], sides: list[Sparse], left: bool) -> Solution:
-        field, size = self.field, len(members)
+            return [{i: side.get(i, self.field.zero) / self.diagonal[i] for i in members} for side in sides]
         rows, scales = self.whole_rows(members)
+        cleared = [as_quotients(self.field, side, members) for side in sides]
+        zero = 0 * scales[0]
+        columns = [[side.wholes.get(i, zero) for i in members] for side in cleared]
         # Scaling a row scales an equation of A x = b, but an unknown of x A = b.
-        values = [side.get(i, field.zero) for side in sides for i in members]
-        wholes, common = field.cleared(values)
-        columns = [wholes[start : start + size] for start in range(0, len(wholes), size)]
         if not left:
-            columns = [[value * scale for value, scale in zip(column, scales)] for column in columns]
-        columns, denominator = solve_block(field, Block(rows, columns, transposed=left))
+            columns = [list(map(mul, column, scales)) for column in columns]
+        columns, denominator = solve_block(self.field, Block(rows, columns, transposed=left))
         if left:
-            columns = [[value * scale for value, scale in zip(column, scales)] for column in columns]
+            columns = [list(map(mul, column, scales)) for column in columns]
         # The rows hold -A, which spares negating every rate.
+        solved = [(dict(zip(members, column)), -side.denominator) for column, side in zip(columns, cleared)]
         if denominator is None:
-            return Solution([[value / -common for value in column] for column in columns], None)
-        return Solution(columns, denominator * -common)
+            return [{i: value / below for i, value in values.items()} for values, below in solved]
+        return [Quotients(self.field, wholes, denominator * below) for wholes, below in solved]
 
     def whole_rows(self, members: Sequence[int]) -> tuple[list[dict[int, Whole]], list[Whole]]:
         """The rows of -A on the members, each times the scale that makes it whole, and those scales."""
@@ -94,7 +105,7 @@ class MMatrix:
         return rows, scales
 
     @collector_paused()
-    def null_vector(self, members: Sequence[int], counted: Sequence[int] | None = None) -> Sparse:
+    def null_vector(self, members: Sequence[int], counted: Sequence[int] | None = None) -> Entries:
         """The x with x A = 0 on an irreducible block whose rows sum to zero. Its ``counted`` entries sum to 1."""
         field, counted = self.field, counted or members
         weights: Sparse = {}
@@ -104,12 +115,9 @@ class MMatrix:
         # Without an uncounted hub, the rest is sparse.
         pinned = self._likely_heaviest(members) if counted is members else members[-1]
         others = [i for i in members if i != pinned]
-        (column,), denominator = self._solve_whole(others, [dict(self.rates[pinned])], left=True)
-        if denominator is None:
-            column, denominator = field.cleared(column)
-        weights = {pinned: denominator, **dict(zip(others, column))}
-        total = sum(weights[i] for i in counted)
-        return {i: field.ratio(weights[i], total) for i in counted}
+        relative = as_quotients(field, self._solve_block(others, [self.rates[pinned]], left=True)[0])
+        wholes = {i: relative.wholes.get(i, relative.denominator) for i in counted}
+        return Quotients(field, wholes, sum(wholes.values()))
 
     def _likely_heaviest(self, members: Sequence[int]) -> int:
         """The unknown to fix at 1. A heavy one keeps the rest well conditioned; a wrong guess only costs time."""

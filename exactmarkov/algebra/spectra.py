@@ -1,10 +1,13 @@
 """The characteristic polynomial of a sparse matrix, as coprime factors without repeated roots."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
+from math import prod
 from typing import TypeAlias
 
-from flint import fmpq_mat
+from flint import fmpq_poly, fmpz, fmpz_mat, fmpz_poly, nmod, nmod_mat, nmod_poly
 
+from exactmarkov.algebra.expressions import irreducible_factors
 from exactmarkov.algebra.fields import Element, Field
 from exactmarkov.algebra.fraction_free import triangularize
 from exactmarkov.algebra.graphs import components
@@ -39,8 +42,8 @@ def _block_factors(field: Field, rows: Rows) -> Iterator[tuple[Polynomial, int]]
     if size == 1:
         yield polynomial(field, [-rows[0].get(0, field.zero), 1]), 1
     elif not field.variables:
-        matrix = fmpq_mat(size, size, [row.get(j, 0) for row in rows for j in range(size)])
-        yield from ((f / f.leading_coefficient(), int(power)) for f, power in matrix.charpoly().factor()[1])
+        factors = _whole_characteristic(field, rows).factor()[1]
+        yield from ((fmpq_poly(f) / f.leading_coefficient(), int(power)) for f, power in factors)
     else:
         ring, shifted = WithUnknown(field), []
         for i, row in enumerate(rows):
@@ -48,7 +51,30 @@ def _block_factors(field: Field, rows: Rows) -> Iterator[tuple[Polynomial, int]]
             shifted.append(dict(zip(row, map(ring.lifted, wholes))))
             shifted[i][i] = shifted[i].get(i, 0) - ring.lifted(scale, [1])
         determinant = triangularize(shifted, markowitz_order(shifted) or [])
-        yield from ((ring.monic(f), int(power)) for f, power in determinant.factor()[1] if f.degrees()[0])
+        yield from ((ring.monic(f), power) for f, power in irreducible_factors(determinant)[1] if f.degrees()[0])
+
+
+def _whole_characteristic(field: Field, rows: Rows) -> fmpz_poly:
+    """det(xD - W), where M = D⁻¹W is cleared row by row, from its images modulo primes.
+
+    FLINT's own routine clears all rows by one denominator, which makes the numbers many times longer.
+    """
+    size, cleared = len(rows), [field.cleared(row.values()) for row in rows]
+    whole, scales = fmpz_mat(size, size), [scale for _, scale in cleared]
+    for i, (row, (values, _)) in enumerate(zip(rows, cleared)):
+        for j, value in zip(row, values):
+            whole[i, j] = value
+    bound, leading = 2 * prod(scale + sum(map(abs, values)) for values, scale in cleared), prod(scales)
+    result, modulus, primes = fmpz_poly(), fmpz(1), (p for p in count(2**62 + 1, 2) if fmpz(p).is_prime())
+    while modulus <= bound:
+        if leading % (prime := next(primes)):
+            divide = nmod_mat(size, size, prime)
+            for i, scale in enumerate(scales):
+                divide[i, i] = 1 / nmod(scale, prime)
+            image = (divide * nmod_mat(whole, prime)).charpoly() * nmod(leading, prime)
+            step = (image - nmod_poly(result, prime)) * (1 / nmod(modulus, prime))
+            result, modulus = result + modulus * fmpz_poly(list(map(int, step.coeffs()))), modulus * prime
+    return fmpz_poly([c - modulus if 2 * c > modulus else c for c in result.coeffs()])
 
 
 def _coprime(pending: Factors) -> Factors:

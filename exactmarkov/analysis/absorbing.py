@@ -7,12 +7,12 @@ from typing import Any
 
 import sympy as sp
 
-from exactmarkov.algebra.solver import Sparse
+from exactmarkov.algebra.vectors import Entries
 from exactmarkov.analysis.long_run import class_weights, entrance_law
 from exactmarkov.core.arguments import labelled, labels, optional_start
 from exactmarkov.core.chain import Chain, as_chain
 from exactmarkov.core.generator import Generator
-from exactmarkov.core.results import Matrix, Origin, Vector, expressions, lazy_rows
+from exactmarkov.core.results import Matrix, Origin, Vector, expression_at, expressions, lazy_rows
 from exactmarkov.core.states import StateIndex
 from exactmarkov.notation.display import Displayed
 
@@ -37,11 +37,13 @@ def absorption(chain: Any, start: Any = None, *, by_state: bool = False) -> Matr
         places = [i for (i,) in groups] if by_state else structure.closed
         return Vector(columns, expressions(generator, law, places), origin)
     solved, transient = cache(lambda: entrance_probabilities(chain, generator, groups)), structure.transient
-    rows = lazy_rows(generator, len(transient), len(groups), lambda i, k: solved()[k].get(transient[i]))
+    rows = lazy_rows(
+        generator, len(transient), len(groups), lambda i, k: expression_at(generator, solved()[k], transient[i])
+    )
     return Matrix(labels(chain, transient), columns, rows, origin)
 
 
-def entrance_probabilities(chain: Chain, generator: Generator, groups: Sequence[Sequence[int]]) -> list[Sparse]:
+def entrance_probabilities(chain: Chain, generator: Generator, groups: Sequence[Sequence[int]]) -> Sequence[Entries]:
     """For each group of recurrent states, the probability from each transient state of entering there."""
     transient = chain.structure.transient
     if len(groups) == 1:

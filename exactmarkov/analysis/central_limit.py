@@ -10,6 +10,7 @@ from typing import Any
 import sympy as sp
 
 from exactmarkov.algebra.fields import Element
+from exactmarkov.algebra.vectors import entrywise
 from exactmarkov.analysis.classification import closed_class_names
 from exactmarkov.core.arguments import optional_start, read_reward, read_time, read_value
 from exactmarkov.core.chain import Chain, as_chain
@@ -90,14 +91,14 @@ class _Limit:
     def __init__(self, chain: Chain, reward: Any, start: Any) -> None:
         self.rewards = read_reward(chain, reward)
         generator, members = chain.generator_with(self.rewards), _final_class(chain, start)
-        pi, raw = generator.stationary(members), generator.vector(self.rewards)
-        f = generator.centred(raw, pi)
-        weighted = {i: pi[i] * f[i] for i in pi if i in f}
-        (g,) = generator.solve(members[:-1], [f])
+        pi, f, ones = generator.stationary(members), generator.vector(self.rewards), generator.constant(members)
+        weighted, dot = entrywise(generator.field, pi, f), generator.dot
         self.expression = generator.field.expression
-        self.mean: Element = generator.dot(pi, raw)
-        self.spread: Element = generator.dot(weighted, f)
-        self.variance: Element = 2 * generator.dot(weighted, g) - int(not chain.continuous) * self.spread
+        self.mean: Element = dot(pi, f)
+        self.spread: Element = dot(weighted, f) - self.mean**2
+        # Solving for f and for 1 apart keeps the long μ out of the equations.
+        for_f, for_one = (dot(weighted, g) - self.mean * dot(pi, g) for g in generator.solve(members[:-1], [f, ones]))
+        self.variance: Element = 2 * (for_f - self.mean * for_one) - int(not chain.continuous) * self.spread
 
 
 def _final_class(chain: Chain, start: Any) -> list[int]:

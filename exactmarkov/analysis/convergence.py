@@ -12,7 +12,7 @@ from exactmarkov.algebra.balls import ball, precisions
 from exactmarkov.algebra.magnitudes import absolute, collected, largest
 from exactmarkov.algebra.numerics import bits_for, numerical
 from exactmarkov.algebra.regions import constant_sign
-from exactmarkov.algebra.solver import Sparse
+from exactmarkov.algebra.vectors import Entries
 from exactmarkov.analysis.cases import guarded
 from exactmarkov.analysis.classification import class_name, closed_class_names
 from exactmarkov.analysis.long_run import stationary, time_average
@@ -32,8 +32,8 @@ def total_variation(chain: Any, time: Any, start: Any = None) -> sp.Expr:
 
     With several closed classes, π is the long-run distribution from the start, which must then be given.
 
-    >>> total_variation([["1/2", "1/2"], ["1/3", "2/3"]], "n")
-    3*(1/6)**n/5
+    >>> total_variation([["1/2", "1/2"], ["1/3", "2/3"]], 2)
+    1/60
     """
     chain = as_chain(chain)
     values = optional_start(chain, start)
@@ -56,8 +56,11 @@ def contraction_coefficient(chain: Any, time: Any = None) -> sp.Expr:
     if time is None and chain.continuous:
         raise InputError("In continuous time the coefficient belongs to an interval. Pass time= to say how long.")
     when, generator = read_time(chain, 1 if time is None else time), chain.generator
-    if when == 1 and not (chain.continuous or generator.field.variables):
-        return 1 - _least_overlap(generator)
+    if when == 1 and not chain.continuous:
+        if any(first.keys().isdisjoint(second) for first, second in combinations(generator.rows, 2)):
+            return sp.S.One
+        if not generator.field.variables:
+            return 1 - _least_overlap(generator)
     pairs = combinations((generator.constant([i]) for i in range(generator.size)), 2)
     return guarded(
         *_farthest(chain, generator, when, pairs), Origin(contraction_coefficient, chain, {}, {"time": when})
@@ -69,8 +72,6 @@ def _least_overlap(generator: Generator) -> sp.Expr:
     import numpy
 
     field, size, rows = generator.field, generator.size, generator.rows
-    if any(first.keys().isdisjoint(second) for first, second in combinations(rows, 2)):
-        return sp.S.Zero
     wholes, scale = field.cleared([row.get(j, field.zero) for row in rows for j in range(size)])
     table = numpy.array(list(map(int, wholes)), numpy.int64 if scale < 2**63 else object).reshape(size, size)
     least = min(numpy.minimum(table[i], table[i:]).sum(axis=1).min() for i in range(size))
@@ -78,7 +79,7 @@ def _least_overlap(generator: Generator) -> sp.Expr:
 
 
 def _farthest(
-    chain: Chain, generator: Generator, time: sp.Expr, pairs: Iterable[tuple[Sparse, Sparse]]
+    chain: Chain, generator: Generator, time: sp.Expr, pairs: Iterable[tuple[Entries, Entries]]
 ) -> tuple[sp.Expr, Boolean]:
     """The largest distance at a time between the two distributions of a pair, and where that formula holds."""
     motion, states = evolution(chain, generator, time), range(generator.size)

@@ -70,7 +70,7 @@ def censored_chain(chain: Any, keep: Any) -> Chain:
         )
     rows = [dict(generator.rows[i]) for i in kept]
     for row, visits in zip(rows, generator.solve(sorted(hidden), rows, left=True)):
-        add_multiple(row, generator.field.one, generator.forward(visits))
+        add_multiple(row, generator.field.one, generator.forward(visits, on=kept))
     return derived_chain(
         chain, generator, ({k: row.get(j) for k, j in enumerate(kept)} for row in rows), labels(chain, kept)
     )

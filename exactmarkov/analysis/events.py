@@ -18,6 +18,7 @@ from exactmarkov.errors import InputError, UndefinedError
 from exactmarkov.notation.printer import to_text
 
 Event: TypeAlias = dict[sp.Expr, set[int]]
+Steps: TypeAlias = list[tuple[sp.Expr, set[int]]]
 
 
 class _Mass(NamedTuple):
@@ -39,26 +40,45 @@ def probability(chain: Any, event: Any, given: Any = None, start: Any = None) ->
     wanted, known = _read_event(chain, event, "event", values), _read_event(chain, given or {}, "given", values)
     both = {**known, **{time: states & known.get(time, states) for time, states in wanted.items()}}
     times = sorted(both, key=cmp_to_key(_order))
-    if values is not None:
-        starts, begin = [values], sp.S.Zero
-    elif times and times[0] in known:
-        starts, begin = [{i: sp.S.One} for i in sorted(known[times[0]])], times[0]
-    else:
-        starts, begin = [{i: sp.S.One} for i in range(len(chain.states))], sp.S.Zero
-    answers: list[tuple[sp.Expr, Boolean]] = []
-    for first in starts:
-        if (whole := _joint(chain, first, begin, [(t, known[t]) for t in times if t in known])).value != 0:
-            part = _joint(chain, first, begin, [(t, both[t]) for t in times])
-            ratio = (
-                lowest_terms(part.value / whole.value) if part.is_plain and whole.is_plain else part.value / whole.value
-            )
-            answers.append((ratio, part.condition & whole.condition))
-            if ratio != answers[0][0]:
-                raise UndefinedError("The probability depends on where the chain begins. Pass start= to say where.")
-    if not answers:
-        raise UndefinedError("What is given has probability 0, so nothing can be conditioned on it.")
+    steps = [(t, known[t]) for t in times if t in known], [(t, both[t]) for t in times]
+    answer = None
+    if values is None and times and times[0] in known:
+        # What happened before the first given time matters only if the answer depends on the state then.
+        firsts = known[times[0]] & _possible_at(chain, times[0])
+        answer = _common_answer(chain, [{i: sp.S.One} for i in sorted(firsts)], times[0], *steps)
+    starts = [{i: sp.S.One} for i in range(len(chain.states))] if values is None else [values]
+    if not (answer := answer or _common_answer(chain, starts, sp.S.Zero, *steps)):
+        raise UndefinedError("The probability depends on where the chain begins. Pass start= to say where.")
     events = {"event": _by_label(chain, wanted), "given": _by_label(chain, known)}
-    return guarded(*answers[0], Origin(probability, chain, events, {"start": labelled(chain, values)}))
+    return guarded(*answer, Origin(probability, chain, events, {"start": labelled(chain, values)}))
+
+
+def _possible_at(chain: Chain, time: sp.Expr) -> set[int]:
+    """The states that some start can be in at a time. A symbolic one may be 0."""
+    states = set(range(len(chain.states)))
+    for _ in range(time) if time.is_Integer and not chain.continuous else ():
+        before, states = states, set().union(*(chain.generator.rows[i] for i in states))
+        if states == before:
+            break
+    return states
+
+
+def _common_answer(
+    chain: Chain, starts: list[Values], begin: sp.Expr, known: Steps, both: Steps
+) -> tuple[sp.Expr, Boolean] | None:
+    """The conditional probability and where it holds, if all the starts that allow what is known agree on it."""
+    ratios, conditions = set(), []
+    for first in starts:
+        if (whole := _joint(chain, first, begin, known)).value != 0:
+            part = _joint(chain, first, begin, both)
+            ratio = part.value / whole.value
+            ratios.add(lowest_terms(ratio) if part.is_plain and whole.is_plain else ratio)
+            conditions += [part.condition, whole.condition]
+            if len(ratios) > 1:
+                return None
+    if not ratios:
+        raise UndefinedError("What is given has probability 0, so nothing can be conditioned on it.")
+    return ratios.pop(), sp.And(*conditions)
 
 
 def _read_event(chain: Chain, event: Any, role: str, start: Values | None) -> Event:
@@ -86,7 +106,7 @@ def _order(first: sp.Expr, second: sp.Expr) -> int:
     return sign
 
 
-def _joint(chain: Chain, start: Values, now: sp.Expr, steps: list[tuple[sp.Expr, set[int]]]) -> _Mass:
+def _joint(chain: Chain, start: Values, now: sp.Expr, steps: Steps) -> _Mass:
     """The probability of being in each set at its time."""
     masses, conditions, is_plain = start, [], True
     for number, (time, states) in enumerate(steps, 1):

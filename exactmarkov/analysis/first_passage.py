@@ -5,11 +5,12 @@ of arriving before being killed, at the rate 1/z - 1 or s.
 """
 
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import sympy as sp
-from sympy.functions.combinatorial.numbers import stirling
 
+from exactmarkov import limits
 from exactmarkov.algebra.solver import Sparse
 from exactmarkov.analysis.cases import guarded
 from exactmarkov.analysis.passage import (
@@ -82,13 +83,17 @@ class FirstPassage(Result):
         chain, never, k = self._chain, unsure(self._chain, self._targets), int(order)
         if not k:
             return sp.S.One
+        digits = k**2 * k.bit_length() * len(chain.states)
+        limits.check_answer("answer_digits", digits, "The moments would have too many digits", "Ask for a lower one.")
         generator = chain.generator_with(self._start)
         rising = rising_moments(chain, generator, self._targets | never, self._start, k)
         moment = rising[-1]
         if not chain.continuous:
-            counts = [(-1) ** (k - j) * int(stirling(k, j)) for j in range(1, k + 1)]
-            moment = {i: generator.field.total([c * u[i] for c, u in zip(counts, rising)]) for i in moment}
-        return by_start(generator, moment | dict.fromkeys(never, sp.oo), self._start, self.origin)
+            counts = [1]  # Stirling numbers of the second kind, with alternating signs.
+            for _ in range(k - 1):
+                counts = [lower - j * same for j, (lower, same) in enumerate(pairwise([0, *counts, 0]), 1)]
+            moment = generator.combined(*zip(counts, rising))
+        return by_start(generator, moment, dict.fromkeys(never, sp.oo), self._start, self.origin)
 
     @cached_property
     def arrival(self) -> sp.Expr:
@@ -129,7 +134,7 @@ class FirstPassage(Result):
         generator = self._chain.generator_with(self._start, {0: rate})
         ones, killing = generator.constant(self._targets), generator.field.element(rate)
         (h,) = generator.solve(self._before, [generator.backward(ones, self._before)], killing=killing)
-        return by_start(generator, ones | h, self._start, self.origin)
+        return by_start(generator, h, dict.fromkeys(ones, sp.S.One), self._start, self.origin)
 
     def law(self, time: sp.Expr, kind: str) -> tuple[sp.Expr, Any]:
         """The mass or density, the cdf or the survival function at a time, and where that formula holds."""

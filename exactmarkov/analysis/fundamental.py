@@ -4,7 +4,7 @@ Stop the chain at one state of each closed class, and let Nᵢⱼ be the mean ti
 other states. With h = N1 and Π the long-run matrix, mᵢⱼ = hᵢ - hⱼ + (Nⱼⱼ - Nᵢⱼ)/πⱼ and (-G)# = (I - Π) N (I - Π).
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from typing import Any
 
@@ -12,13 +12,15 @@ import sympy as sp
 
 from exactmarkov.algebra.fields import Element
 from exactmarkov.algebra.solver import Sparse
+from exactmarkov.algebra.vectors import Entries
 from exactmarkov.analysis.absorbing import entrance_probabilities
 from exactmarkov.analysis.classification import closed_class_names, is_irreducible
 from exactmarkov.analysis.passage import unsure
 from exactmarkov.core.arguments import labels
 from exactmarkov.core.chain import Chain, as_chain
-from exactmarkov.core.generator import Generator, add_multiple
-from exactmarkov.core.results import Matrix, Origin, lazy_rows
+from exactmarkov.core.generator import Generator
+from exactmarkov.core.results import Lazy, Matrix, Origin, expression_at
+from exactmarkov.core.states import StateIndex
 from exactmarkov.errors import InputError, UndefinedError
 
 _KINDS = {"N": "N", "absorbing": "N", "Z": "Z", "ergodic": "Z"}
@@ -34,7 +36,7 @@ def fundamental_matrix(chain: Any, kind: str | None = None) -> Matrix:
     """
     chain = as_chain(chain)
     generator, transient = chain.generator, chain.structure.transient
-    if kind is not None and kind not in _KINDS:
+    if kind is not None and str(kind) not in _KINDS:
         raise InputError(f'kind is "{kind}". Give "N" for the transient states, or "Z" for the long run.')
     kind = _KINDS[kind] if kind else "N" if transient else "Z"
     origin = Origin(fundamental_matrix, chain, {"kind": kind})
@@ -46,12 +48,11 @@ def fundamental_matrix(chain: Any, kind: str | None = None) -> Matrix:
             )
         stopped = _Stopped(chain)
         title = "Z = (1π - Q)⁻¹" if chain.continuous else "Z = (I - P + 1π)⁻¹"
-        return _square(origin, lambda i, j: stopped.deviation(i, j) + stopped.pi.get(j, 0), title)
+        return _table(origin, stopped.states, lambda j: stopped.deviations(j, plus=stopped.pi.get(j, 0)), title)
     if not transient:
         raise UndefinedError('N counts visits to transient states, and there are none. Pass kind="Z".')
-    visits, states = cache(lambda: _inverse(generator, transient)), labels(chain, transient)
-    rows = lazy_rows(generator, len(states), len(states), lambda i, j: visits()[transient[j]].get(transient[i]))
-    return Matrix(states, states, rows, origin, title="N = (-Q)⁻¹" if chain.continuous else "N = (I - Q)⁻¹")
+    visits = cache(lambda: _inverse(generator, transient))
+    return _table(origin, transient, lambda j: visits()[j], "N = (-Q)⁻¹" if chain.continuous else "N = (I - Q)⁻¹")
 
 
 def group_inverse(chain: Any) -> Matrix:
@@ -62,8 +63,8 @@ def group_inverse(chain: Any) -> Matrix:
     [ 1/4, -1/4],
     [-1/4,  1/4]])
     """
-    chain = as_chain(chain)
-    return _square(Origin(group_inverse, chain), _Stopped(chain).deviation)
+    stopped = _Stopped(as_chain(chain))
+    return _table(Origin(group_inverse, stopped.chain), stopped.states, stopped.deviations)
 
 
 def passage_times(chain: Any) -> Matrix:
@@ -74,9 +75,8 @@ def passage_times(chain: Any) -> Matrix:
     [  0, 1/a],
     [1/b,   0]])
     """
-    chain = as_chain(chain)
-    stopped, never = _Stopped(chain), cache(lambda j: unsure(chain, {j}))
-    return _square(Origin(passage_times, chain), lambda i, j: sp.oo if i in never(j) else stopped.passage_time(i, j))
+    stopped = _Stopped(as_chain(chain))
+    return _table(Origin(passage_times, stopped.chain), stopped.states, stopped.passage_times)
 
 
 def kemeny_constant(chain: Any) -> sp.Expr:
@@ -93,14 +93,16 @@ def kemeny_constant(chain: Any) -> sp.Expr:
     return generator.field.expression(trace - generator.dot(stopped.pi, stopped.lifetimes))
 
 
-def _square(origin: Origin, entry: Any, title: str = "") -> Matrix:
-    index, generator = origin.chain.index, origin.chain.generator
-    return Matrix(index, index, lazy_rows(generator, len(index), len(index), entry), origin, title=title)
+def _table(origin: Origin, states: Sequence[int], column: Callable[[int], Entries], title: str = "") -> Matrix:
+    """The square matrix on some states. A column is computed when it is first asked for."""
+    generator, column, names = origin.chain.generator, cache(column), StateIndex(labels(origin.chain, states))
+    rows = Lazy(len(states), lambda i: Lazy(len(states), lambda j: expression_at(generator, column(j), states[i])))
+    return Matrix(names, names, rows, origin, title=title)
 
 
-def _inverse(generator: Generator, states: Sequence[int]) -> dict[int, Sparse]:
+def _inverse(generator: Generator, states: Sequence[int]) -> Sequence[Entries]:
     """The columns of (-G)⁻¹ on some states."""
-    return dict(zip(states, generator.solve(states, [generator.constant([j]) for j in states])))
+    return generator.solve(states, [generator.constant([j]) for j in states])
 
 
 class _Stopped:
@@ -108,66 +110,63 @@ class _Stopped:
 
     def __init__(self, chain: Chain) -> None:
         self.chain, self.generator, self.zero = chain, chain.generator, chain.generator.field.zero
-        self.classes = {k: chain.structure.classes[k] for k in chain.structure.closed}
+        self.classes = [chain.structure.classes[k] for k in chain.structure.closed]
+        self.states = range(self.generator.size)
+        self.ones = self.generator.combined((1, self.generator.constant(self.states)))
 
     @cached_property
-    def visits(self) -> dict[int, Sparse]:
+    def visits(self) -> dict[int, Entries]:
         """The columns of N."""
-        stops = {members[-1] for members in self.classes.values()}
-        return _inverse(self.generator, [i for i in range(self.generator.size) if i not in stops])
+        others = sorted(set(self.states).difference(members[-1] for members in self.classes))
+        return dict(zip(others, _inverse(self.generator, others)))
 
-    def _times(self, vector: Sparse) -> Sparse:
+    def _times(self, vector: Entries) -> Entries:
         """N f."""
-        terms: dict[int, list[Element]] = {}
-        for j in vector.keys() & self.visits.keys():
-            for i, value in self.visits[j].items():
-                terms.setdefault(i, []).append(value if vector[j] == 1 else value * vector[j])
-        return {i: self.generator.field.total(row) for i, row in terms.items()}
+        return self.generator.combined(*((vector[j], self.visits[j]) for j in vector if j in self.visits))
 
     @cached_property
-    def lifetimes(self) -> Sparse:
+    def lifetimes(self) -> Entries:
         """h = N1."""
         return self._times(self.generator.constant(self.visits))
 
     @cached_property
     def pi(self) -> Sparse:
-        """Each recurrent state's share of its class: the mean time there in a tour from the stop, normalised."""
-        generator, pi = self.generator, dict[int, Element]()
-        for *others, stop in self.classes.values():
+        """Each recurrent state's share of its class."""
+        return {i: share for pi in self._shares for i, share in pi.items()}
+
+    @cached_property
+    def _shares(self) -> list[Entries]:
+        """For each class, the mean time in each state during a tour from the stop, normalised."""
+        generator, shares = self.generator, []
+        for *others, stop in self.classes:
             tour = {j: generator.dot(generator.rows[stop], self.visits[j]) for j in others} | generator.constant([stop])
-            add_multiple(pi, 1 / generator.field.total(tour.values()), tour)
-        return pi
+            shares.append(generator.combined((1 / generator.field.total(tour.values()), tour)))
+        return shares
 
-    def passage_time(self, i: int, j: int) -> Element:
-        """mᵢⱼ, where j is sure to be reached."""
-        time = self.lifetimes.get(i, self.zero) - self.lifetimes.get(j, self.zero)
-        if j in self.pi and (column := self.visits.get(j)):
-            time += (column[j] - column.get(i, self.zero)) / self.pi[j]
-        return time
+    def passage_times(self, j: int) -> Entries:
+        """Column j of m."""
+        column = self.visits.get(j, {}) if j in self.pi else {}
+        per_visit = 1 / self.pi[j] if column else self.zero
+        offset = per_visit * column.get(j, self.zero) - self.lifetimes.get(j, self.zero)
+        times = self.generator.combined((1, self.lifetimes), (-per_visit, column), (offset, self.ones))
+        never = unsure(self.chain, {j})
+        return {i: sp.oo if i in never else times.get(i) for i in self.states} if never else times
 
     @cached_property
-    def _endings(self) -> dict[int, Sparse]:
+    def _endings(self) -> list[Entries]:
         """For each closed class, the probability from each state of ending there."""
-        transient = entrance_probabilities(self.chain, self.generator, list(self.classes.values()))
-        return {k: h | self.generator.constant(members) for (k, members), h in zip(self.classes.items(), transient)}
+        generator, transient = self.generator, entrance_probabilities(self.chain, self.generator, self.classes)
+        return [generator.combined((1, h), (1, generator.constant(ends))) for ends, h in zip(self.classes, transient)]
 
     @cached_property
-    def _centred(self) -> dict[int, Sparse]:
-        """The columns of N (I - Π)."""
-        columns = {j: dict(self.visits.get(j, {})) for j in range(self.generator.size)}
-        for k, ending in self._endings.items():
-            spent = self._times(ending)
-            for j in self.classes[k]:
-                add_multiple(columns[j], -self.pi[j], spent)
-        return columns
+    def _spent(self) -> dict[int, Entries]:
+        """For each recurrent state, N times the ending of its class."""
+        return {j: spent for members, spent in zip(self.classes, map(self._times, self._endings)) for j in members}
 
-    @cached_property
-    def _means(self) -> dict[int, Sparse]:
-        """For each column of N (I - Π), its mean over each closed class."""
-        shares = {k: {i: self.pi[i] for i in members} for k, members in self.classes.items()}
-        return {j: {k: self.generator.dot(pi, x) for k, pi in shares.items()} for j, x in self._centred.items()}
-
-    def deviation(self, i: int, j: int) -> Element:
-        """An entry of the group inverse."""
-        endings = {k: ending[i] for k, ending in self._endings.items() if i in ending}
-        return self._centred[j].get(i, self.zero) - self.generator.dot(endings, self._means[j])
+    def deviations(self, j: int, plus: Element = 0) -> Entries:
+        """Column j of the group inverse, plus a constant."""
+        generator, terms = self.generator, [(1, self.visits.get(j, {}))]
+        terms += [(-self.pi[j], self._spent[j])] if j in self.pi else []
+        means = (sum(weight * generator.dot(pi, vector) for weight, vector in terms) for pi in self._shares)
+        centring = ((-mean, ending) for mean, ending in zip(means, self._endings))
+        return generator.combined(*terms, *centring, (plus, self.ones))

@@ -10,6 +10,7 @@ import sympy as sp
 
 from exactmarkov.algebra.regions import compared
 from exactmarkov.algebra.solver import MMatrix, Sparse
+from exactmarkov.algebra.vectors import Entries
 from exactmarkov.analysis.any_size.dispatch import serves_any_size
 from exactmarkov.analysis.classification import class_name, closed_class_names
 from exactmarkov.analysis.numerics import evaluate
@@ -34,7 +35,7 @@ def stationary(chain: Any, *, digits: int | None = None) -> Vector:
     return result if digits is None else evaluate(result, digits)
 
 
-def unique_stationary(chain: Chain, generator: Generator, remedy: str) -> Sparse:
+def unique_stationary(chain: Chain, generator: Generator, remedy: str) -> Entries:
     """π in the generator's field, or an error that ends with the remedy."""
     structure = chain.structure
     if len(structure.closed) > 1:
@@ -104,7 +105,7 @@ def stationary_mean(chain: Any, reward: Any, start: Any = None) -> sp.Expr:
     return generator.field.expression(generator.dot(time_average(chain, generator, values), generator.vector(f)))
 
 
-def time_average(chain: Chain, generator: Generator, start: Values | None) -> Sparse:
+def time_average(chain: Chain, generator: Generator, start: Values | None) -> Entries:
     """Σ P(end in class) · π of that class."""
     structure = chain.structure
     if start is None or len(structure.closed) == 1:
@@ -128,9 +129,9 @@ def entrance_law(chain: Chain, generator: Generator, start: Sparse) -> Sparse:
     structure = chain.structure
     transient = structure.reachable(start).intersection(structure.transient)
     (visits,) = generator.solve(transient, [{i: start[i] for i in start if i in transient}], left=True)
-    arrivals = generator.forward(visits)
-    add_multiple(arrivals, generator.field.one, start)
-    return {i: mass for i, mass in arrivals.items() if i not in transient}
+    arrivals = generator.forward(visits, on=set(range(generator.size)) - transient)
+    add_multiple(arrivals, generator.field.one, {i: start[i] for i in start if i not in transient})
+    return arrivals
 
 
 @serves_any_size

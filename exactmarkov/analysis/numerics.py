@@ -1,25 +1,29 @@
 """Numerical values of exact results, to any precision."""
 
 from collections.abc import Mapping
+from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
 import sympy as sp
 
 from exactmarkov.algebra.numerics import bits_for, numerical
-from exactmarkov.core.results import Result
+from exactmarkov.core.arguments import read_time
+from exactmarkov.core.chain import Chain
+from exactmarkov.core.results import Matrix, Result
 from exactmarkov.core.substitution import substitution
 from exactmarkov.notation.reader import Reader
+
+_FEW_STEPS = 16
 
 
 def evaluate(value: Any, digits: Any = 30, values: Mapping[Any, Any] | None = None, **parameters: Any) -> Any:
     """The mpmath value of a formula, or of each entry of a result, with all ``digits`` significant digits right.
 
     Give the symbols values by keyword, or in a mapping for names like ``lambda``. The precision of ``mpmath.mp``
-    is neither used nor changed, so print with ``mpmath.nstr(x, digits)``.
+    is neither used nor changed: a value prints all its digits, but arithmetic on it rounds as ``mp`` says.
 
-    >>> import mpmath
-    >>> mpmath.nstr(evaluate("(1-p)^n", 20, p="1/10^9", n=10**9), 20)
-    '0.36787944098750260093'
+    >>> print(evaluate("(1-p)^n", 20, p="1/10^9", n=10**9))
+    0.36787944098750260093
     """
     if isinstance(digits, Mapping):
         digits, values = 30, digits
@@ -30,6 +34,12 @@ def evaluate(value: Any, digits: Any = 30, values: Mapping[Any, Any] | None = No
         return {key: evaluate(part, digits, values, **parameters) for key, part in value.items()}
     if isinstance(value, Result):
         return _evaluated_result(value, digits, substitution(value.origin.symbols, values, (), parameters))
+    if is_dataclass(value) and not isinstance(value, type):
+        parts = {field.name: getattr(value, field.name) for field in fields(value)}
+        numeric = {name: part for name, part in parts.items() if isinstance(part, sp.Expr | Result)}
+        return replace(value, **evaluate(numeric, digits, values, **parameters))
+    if isinstance(value, Chain):
+        return evaluate(Matrix.of(value), digits, values, **parameters)
     if hasattr(value, "_mpf_") and not isinstance(value, sp.Basic):
         return value
     expr = value if isinstance(value, sp.Expr) and not value.has(sp.Float) else Reader().expression(value)
@@ -37,7 +47,10 @@ def evaluate(value: Any, digits: Any = 30, values: Mapping[Any, Any] | None = No
 
 
 def _evaluated_result(result: Result, digits: int, values: dict[sp.Symbol, sp.Expr]) -> Any:
-    # Solving again makes the answer right outside the result's conditions. A time stays out of it: it may be huge.
-    if parameters := {s: value for s, value in values.items() if s in result.origin.chain.parameters}:
-        result = result.origin.again(parameters)
-    return result.evaluated(digits, values)
+    """Solving again checks the values, and is right outside the result's conditions. A long time stays out of it."""
+    origin, exact = result.origin, dict(values)
+    if (time := origin.values.get("time")) is not None:
+        when = read_time(origin.chain, time.xreplace(values))
+        if not (when.is_Integer and when <= _FEW_STEPS):
+            exact = {symbol: value for symbol, value in values.items() if symbol not in time.free_symbols}
+    return (origin.again(exact) if exact else result).evaluated(digits, values)

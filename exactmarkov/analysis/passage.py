@@ -4,19 +4,20 @@ T is the first time ≥ 0 at which the chain is in the target. Each quantity sol
 alone says where a probability is 0 or 1 and where a mean is infinite, which picks the minimal solution.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import Any
 
 import sympy as sp
+from sympy.logic.boolalg import Boolean
 
-from exactmarkov.algebra.fields import lowest_terms
+from exactmarkov.algebra.fields import Element, lowest_terms
 from exactmarkov.algebra.regions import compared
-from exactmarkov.algebra.solver import Sparse
+from exactmarkov.algebra.vectors import Entries, entrywise
 from exactmarkov.analysis.any_size.dispatch import serves_any_size
 from exactmarkov.core.arguments import Values, labels, optional_start, state_set
 from exactmarkov.core.chain import Chain, as_chain
 from exactmarkov.core.generator import Generator
-from exactmarkov.core.results import Origin, Vector, expressions
+from exactmarkov.core.results import Lazy, Origin, Vector, expression_at
 from exactmarkov.core.states import State, named
 from exactmarkov.errors import InputError, UndefinedError
 
@@ -37,10 +38,9 @@ def hitting_probability(chain: Any, target: Any, start: Any = None, avoid: Any =
     possible = structure.reaching(targets, avoided)
     sure = possible - structure.reaching(set(range(generator.size)) - possible, avoid=targets)
     unknowns = needed(chain, possible - sure, values)
-    ones = generator.constant(sure)
-    (h,) = generator.solve(unknowns, [generator.backward(ones, on=unknowns)])
+    (h,) = generator.solve(unknowns, [generator.backward(generator.constant(sure), on=unknowns)])
     arguments = {"target": set(labels(chain, targets)), "avoid": set(labels(chain, avoided))}
-    return by_start(generator, ones | h, values, Origin(hitting_probability, chain, arguments))
+    return by_start(generator, h, dict.fromkeys(sure, sp.S.One), values, Origin(hitting_probability, chain, arguments))
 
 
 @serves_any_size
@@ -55,7 +55,7 @@ def hitting_time(chain: Any, target: Any, start: Any = None) -> Any:
     generator, never = chain.generator_with(values or {}), unsure(chain, targets)
     (mean,) = rising_moments(chain, generator, targets | never, values, 1)
     origin = Origin(hitting_time, chain, {"target": set(labels(chain, targets))})
-    return by_start(generator, mean | dict.fromkeys(never, sp.oo), values, origin)
+    return by_start(generator, mean, dict.fromkeys(never, sp.oo), values, origin)
 
 
 @serves_any_size
@@ -71,9 +71,10 @@ def hitting_time_variance(chain: Any, target: Any, start: Any = None) -> Any:
     mean, second = rising_moments(chain, generator, targets | never, values, 2)
     # Around the mean of the whole start, the variance is linear in it.
     centre = mean if values is None else dict.fromkeys(mean, generator.dot(generator.vector(values), mean))
-    variance = {i: second[i] - mean[i] * (centre[i] + int(not chain.continuous)) for i in mean}
+    square = entrywise(generator.field, mean, centre)
+    variance = generator.combined((1, second), (-int(not chain.continuous), mean), (-1, square))
     origin = Origin(hitting_time_variance, chain, {"target": set(labels(chain, targets))})
-    return by_start(generator, variance | dict.fromkeys(never, sp.oo), values, origin)
+    return by_start(generator, variance, dict.fromkeys(never, sp.oo), values, origin)
 
 
 @serves_any_size
@@ -88,13 +89,14 @@ def return_time(chain: Any, state: State | None = None) -> Any:
     chain = as_chain(chain)
     generator, structure = chain.generator, chain.structure
     wanted = None if state is None else {chain.index.position(state): sp.S.One}
-    times: dict[int, Any] = dict.fromkeys(range(generator.size), sp.oo)
-    for k in structure.closed:
-        if wanted is None or structure.class_of[min(wanted)] == k:
-            for i, share in generator.stationary(structure.classes[k]).items():
-                if arrivals := share * generator.exit_rate(i) if chain.continuous else share:
-                    times[i] = 1 / arrivals
-    return by_start(generator, times, wanted, Origin(return_time, chain))
+    times: dict[int, Element] = {}
+    for members in (structure.classes[k] for k in structure.closed):
+        if states := [i for i in members if wanted is None or i in wanted]:
+            pi = generator.stationary(members)
+            arrivals = {i: pi[i] * generator.exit_rate(i) if chain.continuous else pi[i] for i in states}
+            times |= {i: 1 / rate for i, rate in arrivals.items() if rate}
+    never = {i: sp.oo for i in range(generator.size) if i not in times}
+    return by_start(generator, times, never, wanted, Origin(return_time, chain))
 
 
 def read_target(chain: Chain, target: Any) -> set[int]:
@@ -122,24 +124,32 @@ def needed(chain: Chain, unknowns: Collection[int], start: Values | None) -> lis
 
 def rising_moments(
     chain: Chain, generator: Generator, ends: set[int], start: Values | None, order: int
-) -> list[Sparse]:
+) -> list[Entries]:
     """For k = 1…order, uₖ = E T(T+1)…(T+k-1), or E Tᵏ in continuous time: -G uₖ = k uₖ₋₁ until ``ends``."""
     unknowns = needed(chain, set(range(generator.size)) - ends, start)
-    moments = [generator.constant(unknowns)]
+    moments: list[Entries] = [generator.constant(unknowns)]
     for k in range(1, order + 1):
-        moments += generator.solve(unknowns, [{i: k * value for i, value in moments[-1].items()}])
+        moments += generator.solve(unknowns, [generator.combined((k, moments[-1]))])
     return moments[1:]
 
 
-def by_start(generator: Generator, values: Mapping[int, Any], start: Values | None, origin: Origin) -> Any:
-    """A vector over all starts, or the average for one. ``values`` holds field elements, ``oo`` and ``-oo``."""
+def by_start(
+    generator: Generator,
+    solved: Entries,
+    known: Values,
+    start: Values | None,
+    origin: Origin,
+    provided: Boolean = sp.true,
+) -> Any:
+    """A vector over all starts, or the average for one. The graph gave the ``known`` values: 1, ``oo`` or ``-oo``."""
     if start is None:
-        return Vector(origin.chain.index, expressions(generator, values), origin)
-    finite = {i: values[i] for i in start if i in values and not isinstance(values[i], sp.Basic)}
-    average = generator.field.expression(generator.dot(generator.vector(start), finite))
+        values = Lazy(generator.size, lambda i: known[i] if i in known else expression_at(generator, solved, i))
+        return Vector(origin.chain.index, values, origin, provided)
+    weights, ones = generator.vector(start), generator.constant(i for i in start if known.get(i) == 1)
+    average = generator.field.expression(generator.dot(weights, solved) + generator.dot(weights, ones))
     cases = []
     for infinity in sp.oo, -sp.oo:
-        mass = lowest_terms(sp.Add(*(weight for i, weight in start.items() if values.get(i) is infinity)))
+        mass = lowest_terms(sp.Add(*(weight for i, weight in start.items() if known.get(i) is infinity)))
         if mass != 0:
             cases.append((infinity, sp.true if origin.chain.region.sign(mass) == 1 else compared(mass, ">")))
     if len(cases) > 1:

@@ -7,6 +7,7 @@ import sympy as sp
 
 from exactmarkov.algebra.regions import compared
 from exactmarkov.algebra.solver import Sparse
+from exactmarkov.algebra.vectors import Entries
 from exactmarkov.analysis.any_size.dispatch import serves_any_size
 from exactmarkov.analysis.classification import class_name
 from exactmarkov.analysis.passage import by_start, needed
@@ -59,10 +60,11 @@ def expected_reward(
     generator = chain.generator_with(values or {}, on_states, on_moves, {0: factor})
     rate, gamma = _reward_rate(generator, on_states, on_moves), generator.field.element(factor)
     unknowns = needed(chain, set(range(generator.size)) - targets, values)
+    infinite: Values = {}
     if chain.continuous and gamma:
         (total,) = generator.solve(unknowns, [rate], killing=gamma)
     elif chain.continuous or gamma == 1:
-        total = _undiscounted(chain, generator, set(unknowns), rate)
+        total, infinite = _undiscounted(chain, generator, set(unknowns), rate)
     elif gamma:
         (total,) = generator.solve(unknowns, [{i: r / gamma for i, r in rate.items()}], killing=1 / gamma - 1)
     else:
@@ -70,7 +72,8 @@ def expected_reward(
     moves = {(chain.states[i], chain.states[j]): value for (i, j), value in on_moves.items()}
     arguments = {"reward": labelled(chain, on_states), "transitions": moves, "discount": factor}
     origin = Origin(expected_reward, chain, {"target": set(labels(chain, targets))}, arguments)
-    return by_start(generator, total, values, origin)
+    bounds = [compared(factor, ">")] if chain.continuous else [compared(factor, ">="), compared(factor - 1, "<")]
+    return by_start(generator, total, infinite, values, origin, sp.And(*bounds) if factor.free_symbols else sp.true)
 
 
 def _read_discount(chain: Chain, discount: Any) -> sp.Expr:
@@ -92,7 +95,7 @@ def _reward_rate(generator: Generator, on_states: Values, on_moves: Mapping[tupl
     return {i: value for i, value in rate.items() if value}
 
 
-def _undiscounted(chain: Chain, generator: Generator, unknowns: set[int], rate: Sparse) -> dict[int, Any]:
+def _undiscounted(chain: Chain, generator: Generator, unknowns: set[int], rate: Sparse) -> tuple[Entries, Values]:
     structure, ends = chain.structure, set(range(generator.size)) - unknowns
     traps = [k for k in structure.closed if unknowns.issuperset(structure.classes[k])]
     infinite: dict[int, sp.Expr] = {}
@@ -106,7 +109,7 @@ def _undiscounted(chain: Chain, generator: Generator, unknowns: set[int], rate: 
                         "Pass discount=, or add the closed classes to the target."
                     )
     finite = unknowns.difference(infinite, *(structure.classes[k] for k in traps))
-    return generator.solve(sorted(finite), [rate])[0] | infinite
+    return generator.solve(sorted(finite), [rate])[0], infinite
 
 
 def _drift(chain: Chain, generator: Generator, k: int, rate: Sparse) -> int:

@@ -44,5 +44,5 @@ def _derivative(chain: Chain, slopes: Mapping[tuple[int, int], sp.Expr]) -> Vect
             add_multiple(drift, pi[i], {j: generator.field.element(slope)})
     pinned = structure.classes[structure.closed[0]][-1]
     (change,) = generator.solve([i for i in range(generator.size) if i != pinned], [drift], left=True)
-    add_multiple(change, -generator.field.total(change.values()), pi)
+    change = generator.combined((1, change), (-generator.dot(change, generator.constant(change)), pi))
     return Vector(chain.index, expressions(generator, change), Origin(_derivative, chain, values={"slopes": slopes}))

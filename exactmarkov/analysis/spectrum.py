@@ -9,7 +9,7 @@ import sympy as sp
 
 from exactmarkov.algebra.balls import root_balls
 from exactmarkov.algebra.dominance import abscissa, radius
-from exactmarkov.algebra.magnitudes import largest
+from exactmarkov.algebra.magnitudes import largest, negated
 from exactmarkov.algebra.numerics import refined
 from exactmarkov.algebra.roots import roots_of
 from exactmarkov.algebra.spectra import characteristic_factors
@@ -39,8 +39,8 @@ def eigenvalues(chain: Any, *, digits: int | None = None) -> Eigenvalues:
 
     Multiplicities are those at general values of the parameters; ``.subs`` gives them at a special one.
 
-    >>> dict(eigenvalues("p1, 1-p1; p0, 1-p0"))
-    {1: 1, p1 - p0: 1}
+    >>> dict(eigenvalues("1-a, a; a, 1-a"))
+    {1: 1, 1 - 2*a: 1}
     """
     chain = as_chain(chain)
     field, found = chain.generator.field, Counter[Any]()
@@ -84,4 +84,5 @@ def spectral_gap(chain: Any) -> sp.Expr:
     others = [factor for factor, _ in characteristic_factors(field, chain.generator.rows) if factor(limit)]
     if not others:
         return sp.oo if chain.continuous else sp.S.One
-    return limit - largest((size(field, factor, chain.region) for factor in others), chain.region)
+    leading = largest((size(field, factor, chain.region) for factor in others), chain.region)
+    return negated(leading) if chain.continuous else 1 - leading

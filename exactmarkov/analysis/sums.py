@@ -4,6 +4,7 @@ The vectors E[Sₙᵏ; Xₙ = j] for k = 0, 1, 2 together follow one linear recu
 engine as Pⁿ.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 import sympy as sp
@@ -13,12 +14,15 @@ from exactmarkov.algebra.counting import weighted_paths
 from exactmarkov.algebra.fields import lowest_terms
 from exactmarkov.algebra.polynomials import primitive
 from exactmarkov.algebra.solver import Sparse
+from exactmarkov.algebra.vectors import Entries
 from exactmarkov.analysis.cases import guarded
 from exactmarkov.analysis.long_run import time_average
 from exactmarkov.analysis.transient import evolution
-from exactmarkov.core.arguments import labelled, optional_start, read_positive, read_reward, read_time
-from exactmarkov.core.chain import as_chain
+from exactmarkov.core.arguments import labelled, optional_start, read_positive, read_reward, read_time, read_value
+from exactmarkov.core.chain import Chain, as_chain
+from exactmarkov.core.generator import Generator
 from exactmarkov.core.results import Origin, Vector, expressions
+from exactmarkov.core.states import StateIndex
 from exactmarkov.errors import InputError, UndefinedError
 
 
@@ -69,9 +73,9 @@ def distribution_of_sum(chain: Any, reward: Any, n: Any, start: Any = None) -> V
         raise InputError("The distribution needs a whole number for n. For a formula in n, use variance_of_sum.")
     generator = total.generator
     law = weighted_paths(generator.field, generator.rows, total.first, total.f, int(total.time))
-    values = sorted(law, key=None if all(value.is_Rational for value in law) else sp.default_sort_key)
+    values = sorted(law, key=sp.default_sort_key if any(value.free_symbols for value in law) else None)
     probabilities = expressions(generator, dict(enumerate(map(law.get, values))), range(len(values)))
-    return Vector(values, probabilities, total.origin(distribution_of_sum))
+    return Vector(_ValueIndex(values, total.chain), probabilities, total.origin(distribution_of_sum))
 
 
 def covariance(chain: Any, reward: Any, lag: Any, start: Any = None) -> sp.Expr:
@@ -86,6 +90,17 @@ def covariance(chain: Any, reward: Any, lag: Any, start: Any = None) -> sp.Expr:
     return guarded(readings.value(0), motion.condition(readings, [0]), total.origin(covariance))
 
 
+class _ValueIndex(StateIndex):
+    """Labels that are numbers or formulas, so that any way of writing one finds it."""
+
+    def __init__(self, values: Iterable[sp.Expr], chain: Chain) -> None:
+        super().__init__(values)
+        self._chain = chain
+
+    def position(self, state: Any, role: str = "value") -> int:
+        return super().position(state if state in self else lowest_terms(read_value(self._chain, state, role)), role)
+
+
 class _Sum:
     """The arguments of a question about a sum, in one field."""
 
@@ -93,7 +108,8 @@ class _Sum:
         self.chain = chain = as_chain(chain)
         rewards, self.start = read_reward(chain, reward), optional_start(chain, start)
         self.time = read_time(chain, time, role, [*rewards.values(), *(self.start or {}).values()])
-        self.generator = generator = chain.generator_with(rewards, self.start or {})
+        self.generator: Generator = chain.generator_with(rewards, self.start or {})
+        generator = self.generator
         self.f = generator.vector(rewards)
         self.first = time_average(chain, generator, None) if self.start is None else generator.vector(self.start)
         self._arguments = {"reward": labelled(chain, rewards), role: self.time, "start": labelled(chain, self.start)}
@@ -101,7 +117,7 @@ class _Sum:
     def origin(self, analysis: Any, **more: sp.Expr) -> Origin:
         return Origin(analysis, self.chain, values=self._arguments | more)
 
-    def centred(self, weights: Sparse) -> Sparse:
+    def centred(self, weights: Entries) -> Sparse:
         return self.generator.centred(self.f, weights)
 
     def _earned(self, f: Sparse) -> Sparse:
@@ -152,7 +168,7 @@ class _Sum:
         """The row of a running total."""
         return self.generator.constant([] if self.chain.continuous else [position])
 
-    def _run(self, rows: list[Sparse], first: Sparse, probes: list[Sparse]) -> tuple[list[sp.Expr], Boolean, bool]:
+    def _run(self, rows: list[Sparse], first: Entries, probes: list[Sparse]) -> tuple[list[sp.Expr], Boolean, bool]:
         motion = evolution(self.chain, self.generator, self.time, [{j: x for j, x in r.items() if x} for r in rows])
         readings, numbers = motion.readings(first, probes), range(len(probes))
         return list(map(readings.value, numbers)), motion.condition(readings, numbers), readings.is_plain

@@ -26,8 +26,9 @@ def transition(chain: Any, time: Any, *, digits: int | None = None) -> Matrix:
 
     A formula in n holds for every n ≥ 0. Where eigenvalues can collide, ``.conditions`` says so.
 
-    >>> transition([["1/2", "1/2"], ["1/3", "2/3"]], "n")[0, 0]
-    3*(1/6)**n/5 + 2/5
+    >>> from exactmarkov import show
+    >>> show(transition([["1/2", "1/2"], ["1/3", "2/3"]], "n")[0, 0])
+    2/5 + (3/5)(1/6)ⁿ
     """
     chain = as_chain(chain)
     when, size, generator = read_time(chain, time), len(chain.states), chain.generator

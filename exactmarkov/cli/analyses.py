@@ -97,7 +97,7 @@ def in_command_line_terms(message: str) -> str:
     message = re.sub(r"\bformat=", "--input-format ", message)
     names = "absorbing|assume|decimal|delimiter|digits|discount|encoding|ignore|kind|labels|rate|reward|sheet|start"
     names += "|states?|time|transitions"
-    return re.sub(rf"(?<![\w-])({names})=(?:(?=[\s.,]|$)|(?=\S))", _with_space, message)
+    return re.sub(rf"(?<![\w-])(?<!--limit )({names})=(?:(?=[\s.,]|$)|(?=\S))", _with_space, message)
 
 
 def _as_option(match: re.Match[str]) -> str:

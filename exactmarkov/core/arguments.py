@@ -136,6 +136,8 @@ def _distribution_of_floats(chain: Chain, cells: Mapping[int, Any], total: sp.Ex
 
 def read_time(chain: Chain, time: Any, role: str = "time", others: Iterable[sp.Expr] = ()) -> sp.Expr:
     """A number of steps or a continuous time: a number ≥ 0, or a formula in symbols of its own."""
+    if not isinstance(time, int | sp.Rational) and str(time).lower() in ("oo", "inf", "infinity", "∞"):
+        raise InputError(f"{role} is infinite. Use limiting or long_run for the limit.")
     try:
         value = chain.reader().expression(time)
     except InputError as error:

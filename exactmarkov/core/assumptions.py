@@ -26,6 +26,14 @@ class Assumptions:
         """The expression without the eliminated parameters."""
         return expr.xreplace(self.eliminated) if self.eliminated else expr
 
+    def completed(self, values: dict[sp.Symbol, sp.Expr]) -> dict[sp.Symbol, sp.Expr]:
+        """The values, and the numbers that the equations then give to other parameters."""
+        if not self.eliminated:
+            return values
+        left = assumptions_of((substituted(condition, values) for condition in self.stated), ()).eliminated
+        fixed = {symbol: value for symbol, value in left.items() if not value.free_symbols}
+        return {**fixed, **{symbol: value.xreplace(fixed) for symbol, value in values.items()}}
+
 
 def substituted(condition: Boolean, values: dict[sp.Symbol, sp.Expr]) -> Boolean:
     """A condition with values put in, and nothing decided yet."""

@@ -8,6 +8,7 @@ import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra.bulk import collector_paused
+from exactmarkov.algebra.expressions import sympy_matrix
 from exactmarkov.algebra.fields import field_of
 from exactmarkov.algebra.regions import Region
 from exactmarkov.core.assumptions import Assumptions, substituted
@@ -19,6 +20,7 @@ from exactmarkov.core.tables import RankOne, Reading, Table, table_of
 from exactmarkov.core.validation import checked
 from exactmarkov.errors import InputError
 from exactmarkov.notation.display import Displayed, Grid
+from exactmarkov.notation.printer import to_text
 from exactmarkov.notation.reader import Reader
 
 
@@ -60,7 +62,7 @@ class Chain(Displayed):
     @cached_property
     def matrix(self) -> sp.ImmutableMatrix:
         """The transition matrix or the generator. Rows are the states left."""
-        return sp.ImmutableMatrix([[row.get(j, 0) for j in range(len(self._index))] for row in self.entries])
+        return sympy_matrix(self.entries, len(self._index))
 
     @cached_property
     def parameters(self) -> tuple[sp.Symbol, ...]:
@@ -83,8 +85,10 @@ class Chain(Displayed):
         """The chain with SymPy values in place of SymPy symbols."""
         if values.keys().isdisjoint(self.parameters):
             return self
-        entries = self._checked.entries
+        entries, values = self._checked.entries, self.assumptions.completed(values)
         changed = {entry: entry.xreplace(values) for entry in {entry for row in entries for entry in row.values()}}
+        if pole := next((entry for entry, value in changed.items() if value.has(sp.zoo, sp.nan)), None):
+            raise InputError(f"The entry {to_text(pole)} divides by zero at these values. Choose others.")
         table = self._table([{j: changed[entry] for j, entry in row.items()} for row in entries])
         return type(self)(table, assume=[substituted(condition, values) for condition in self.assumptions.stated])
 

@@ -6,11 +6,13 @@ that arrives on by v at once. Eliminating the hub gives back the dense matrix, s
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 import sympy as sp
 
 from exactmarkov.algebra.fields import Element, Field
 from exactmarkov.algebra.solver import MMatrix, Sparse
+from exactmarkov.algebra.vectors import Entries, as_quotients, combination, dot
 
 
 class Generator:
@@ -46,8 +48,8 @@ class Generator:
         return int(not self.continuous) - self.rows[i].get(i, self.field.zero)
 
     def solve(
-        self, unknowns: Collection[int], sides: Sequence[Sparse], *, left: bool = False, killing: Element = 0
-    ) -> list[Sparse]:
+        self, unknowns: Collection[int], sides: Sequence[Entries], *, left: bool = False, killing: Element = 0
+    ) -> Sequence[Entries]:
         """For each side b, the x with (killing - G) x = b (or its transpose) on the unknowns, and x = 0 elsewhere.
 
         The chain must be sure to leave the unknowns, or to be killed.
@@ -58,37 +60,44 @@ class Generator:
             system = MMatrix(self.field, diagonal, system.rates)
         hub = self.hub if any(self.size in self.stored[i] for i in unknowns if self.hub) else []
         solutions = system.solve([*unknowns, *hub], sides, left=left)
-        for solution in solutions:
-            solution.pop(self.size, None)
-        return solutions
+        return [as_quotients(self.field, solution, unknowns) for solution in solutions] if hub else solutions
 
-    def stationary(self, members: Sequence[int]) -> Sparse:
+    def stationary(self, members: Sequence[int]) -> Entries:
         """The π with π G = 0 and Σπ = 1 on a closed class."""
         if not (self.hub and any(self.size in self.stored[i] for i in members)):
             return self.system.null_vector(members)
         return self.system.null_vector([*members, self.size], counted=members)
 
-    def forward(self, vector: Mapping[int, Element]) -> Sparse:
-        """x P, or x Q."""
-        result: Sparse = {}
-        for i, value in vector.items():
-            add_multiple(result, value, self.stored[i])
+    def forward(self, vector: Entries, on: Collection[int] | None = None) -> Sparse:
+        """x P, or x Q, on some states or on all."""
+        columns: dict[int, Sparse] = {}
+        wanted = None if on is None else {*on, *self.hub}
+        for i in vector:
+            row = self.stored[i]
+            for j in row if wanted is None else row.keys() & wanted:
+                columns.setdefault(j, {})[i] = row[j]
+        result = {j: self.dot(column, vector) for j, column in columns.items()}
         if self.size in result:
-            add_multiple(result, result.pop(self.size), self.stored[self.size])
+            shares = {j: share for j, share in self.stored[self.size].items() if wanted is None or j in wanted}
+            add_multiple(result, result.pop(self.size), shares)
         return result
 
-    def backward(self, vector: Mapping[int, Element], on: Iterable[int] | None = None) -> Sparse:
+    def backward(self, vector: Entries, on: Iterable[int] | None = None) -> Sparse:
         """P f, or Q f, on some states or on all."""
         if self.hub:
             vector = {**vector, self.size: self.dot(self.stored[self.size], vector)}
-        states = range(self.size) if on is None else on
-        return {i: self.dot(self.stored[i], vector) for i in states if not vector.keys().isdisjoint(self.stored[i])}
+        states, support = range(self.size) if on is None else on, vector.keys()
+        return {i: self.dot(self.stored[i], vector) for i in states if not support.isdisjoint(self.stored[i].keys())}
 
-    def dot(self, left: Mapping[int, Element], right: Mapping[int, Element]) -> Element:
+    def dot(self, left: Entries, right: Entries) -> Element:
         """Σ leftᵢ rightᵢ."""
-        return self.field.total([value * right[i] for i, value in left.items() if i in right])
+        return dot(self.field, left, right)
 
-    def centred(self, f: Sparse, weights: Sparse) -> Sparse:
+    def combined(self, *terms: tuple[Element, Entries]) -> Entries:
+        """Σ weight · vector."""
+        return combination(self.field, terms)
+
+    def centred(self, f: Entries, weights: Entries) -> Sparse:
         """f less its mean under the weights."""
         mean, zero = self.dot(weights, f), self.field.zero
         return {i: value for i in range(self.size) if (value := f.get(i, zero) - mean)}
@@ -102,7 +111,7 @@ class Generator:
         return {i: element for i, value in values.items() if (element := self.field.element(value))}
 
 
-def add_multiple(total: Sparse, weight: Element, vector: Mapping[int, Element]) -> None:
+def add_multiple(total: dict[Any, Element], weight: Element, vector: Mapping[Any, Element]) -> None:
     """total += weight · vector."""
     for j, value in vector.items():
         total[j] = total[j] + weight * value if j in total else weight * value

@@ -9,13 +9,15 @@ import sympy as sp
 from sympy.logic.boolalg import Boolean
 
 from exactmarkov.algebra.bulk import collector_paused
+from exactmarkov.algebra.expressions import sympy_matrix
 from exactmarkov.algebra.numerics import numerical
+from exactmarkov.algebra.vectors import Quotients
 from exactmarkov.core.chain import Chain
 from exactmarkov.core.generator import Generator
 from exactmarkov.core.states import State, StateIndex
 from exactmarkov.core.substitution import substitution
 from exactmarkov.errors import InputError
-from exactmarkov.notation.display import Displayed, Grid
+from exactmarkov.notation.display import Displayed, Grid, rounded
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Origin:
 
     def again(self, values: dict[sp.Symbol, sp.Expr]) -> Any:
         """The same call with values put in."""
-        chain = self.chain.substituted(values)
+        chain, values = self.chain.substituted(values), self.chain.assumptions.completed(values)
         # A value for a parameter that ``assume`` had eliminated also fixes those that stood in for it.
         implied = {symbol: chain.assumptions.applied(value) for symbol, value in values.items()}
         implied = {**chain.assumptions.eliminated, **implied}
@@ -76,8 +78,10 @@ class Lazy(Sequence[Any]):
         return self._made[position]
 
     def __iter__(self) -> Iterator[Any]:
+        made, make = self._made, self._make
         with collector_paused():
-            return iter([self[position] for position in range(self._length)])
+            made.update([(position, make(position)) for position in range(self._length) if position not in made])
+        return map(made.__getitem__, range(self._length))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return tuple, (tuple(self),)
@@ -125,6 +129,11 @@ class _Labelled(Result):
         self._values, self.title, self.digits = values, title, digits
 
     @property
+    def index(self) -> StateIndex:
+        """The position of each label."""
+        return self._index
+
+    @property
     def states(self) -> tuple[State, ...]:
         """The labels of the entries or, for a matrix, of the rows."""
         return self._index.labels
@@ -132,6 +141,11 @@ class _Labelled(Result):
     def items(self) -> list[tuple[State, Any]]:
         """Each state with its value or, for a matrix, its row."""
         return list(zip(self.states, self))
+
+    def _in_sympy(self, rows: Iterable[Iterable[Any]], width: int) -> sp.ImmutableMatrix:
+        if digits := self.digits:
+            rows = ((rounded(value, digits) for value in row) for row in rows)
+        return sympy_matrix([dict(enumerate(row)) for row in rows], width)
 
     def to_numpy(self) -> Any:
         """The values as a NumPy array of floats. ``numpy.array(result)`` keeps them exact."""
@@ -169,7 +183,7 @@ class Vector(_Labelled):
     @property
     def matrix(self) -> sp.ImmutableMatrix:
         """The values as a SymPy row."""
-        return sp.ImmutableMatrix([list(self)])
+        return self._in_sympy([self._values], len(self))
 
     def evaluated(self, digits: int, values: Mapping[sp.Symbol, sp.Expr]) -> "Vector":
         """The same labels, with each value as a number of that many digits."""
@@ -204,6 +218,13 @@ class Matrix(_Labelled):
         super().__init__(states, rows, origin, provided, title, digits)
         self._columns = columns if isinstance(columns, StateIndex) else StateIndex(columns)
 
+    @classmethod
+    def of(cls, chain: Chain) -> "Matrix":
+        """A chain's own matrix."""
+        generator = chain.generator
+        rows = lazy_rows(generator, generator.size, generator.size, lambda i, j: generator.rows[i].get(j))
+        return cls(chain.index, chain.index, rows, Origin(cls.of, chain))
+
     @property
     def columns(self) -> tuple[State, ...]:
         """The labels of the columns."""
@@ -227,7 +248,7 @@ class Matrix(_Labelled):
     @property
     def matrix(self) -> sp.ImmutableMatrix:
         """The values as a SymPy matrix."""
-        return sp.ImmutableMatrix(len(self), len(self._columns), [value for row in self._values for value in row])
+        return self._in_sympy(self._values, len(self._columns))
 
     def evaluated(self, digits: int, values: Mapping[sp.Symbol, sp.Expr]) -> "Matrix":
         """The same labels, with each value as a number of that many digits."""
@@ -254,7 +275,12 @@ def as_number(value: Any, digits: int, values: Mapping[sp.Symbol, sp.Expr] | Non
 def expressions(generator: Generator, values: Mapping[int, Any], positions: Sequence[int] | None = None) -> Lazy:
     """A sparse vector of field elements as SymPy values, at the given positions or at all. They convert lazily."""
     places = range(generator.size) if positions is None else positions
-    return Lazy(len(places), lambda k: _expression(generator, values.get(places[k])))
+    return Lazy(len(places), lambda k: expression_at(generator, values, places[k]))
+
+
+def expression_at(generator: Generator, values: Mapping[int, Any], i: int) -> sp.Expr:
+    """One entry of a sparse vector, as a SymPy value."""
+    return values.expression(i) if isinstance(values, Quotients) else _expression(generator, values.get(i))
 
 
 def lazy_rows(generator: Generator, height: int, width: int, entry: Callable[[int, int], Any]) -> Lazy:

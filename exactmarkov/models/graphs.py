@@ -221,8 +221,6 @@ def _ranks(chain: Chain, scale: str) -> Vector:
     generator = chain.generator
     pages = chain.states[:-1] if chain.states[-1] is _Relay else chain.states
     pi = unique_stationary(chain, generator, "Give a damping below 1.")
-    relayed = pi.pop(len(pages), generator.field.zero)
-    if relayed or scale == "pages":
-        factor = (len(pages) if scale == "pages" else 1) / (1 - relayed)
-        pi = {i: value * factor for i, value in pi.items()}
+    relayed = pi.get(len(pages), generator.field.zero)
+    pi = generator.combined(((len(pages) if scale == "pages" else 1) / (1 - relayed), pi))
     return Vector(pages, expressions(generator, pi, range(len(pages))), Origin(_ranks, chain, {"scale": scale}))

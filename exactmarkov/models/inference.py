@@ -44,8 +44,8 @@ def likelihood(chain: Any, sequence: Any, start: Any = None, *, several: bool | 
 def log_likelihood(chain: Any, sequence: Any, start: Any = None, *, several: bool | None = None) -> sp.Expr:
     """The logarithm Σ nᵢⱼ log Pᵢⱼ of :func:`likelihood`. It is ``-oo`` for an impossible sequence.
 
-    >>> log_likelihood("1-p, p; 1/2, 1/2", [0, 0, 0, 1, 0])
-    -log(2) + log(p) + 2*log(1 - p)
+    >>> log_likelihood("1-p, p; 1, 0", [0, 1, 0, 1, 0])
+    2*log(p)
     """
     powers = _factors(as_chain(chain), sequence, start, several)
     if sp.S.Zero in powers:

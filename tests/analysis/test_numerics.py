@@ -64,7 +64,7 @@ def test_values_below_the_range_of_floats():
 
 def test_complex_eigenvalues_are_complex():
     roots = list(em.eigenvalues("0 1 0; 0 0 1; 1 0 0", digits=40))
-    assert [type(root) for root in roots] == [mpmath.mpf, mpmath.mpc, mpmath.mpc]
+    assert list(map(isinstance, roots, [mpmath.mpf, mpmath.mpc, mpmath.mpc])) == [True] * 3
     assert is_close(roots, [1, mp.expjpi(mp.mpf(2) / 3), mp.expjpi(mp.mpf(-2) / 3)], 40)
 
 
