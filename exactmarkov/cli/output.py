@@ -2,6 +2,7 @@
 
 import json
 from argparse import ArgumentParser, Namespace
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any
@@ -92,12 +93,22 @@ def _json(value: Any, where: Any = None) -> Any:
         return value
     if isinstance(value, Verdict):
         return {"holds": value.holds, "reason": value.reason, "condition": _condition(value, where)}
-    if isinstance(value, Mapping) and not isinstance(value, Displayed):
+    if isinstance(value, Mapping) and isinstance(value, Displayed):
+        return _multiplicities(value.display(), where)
+    if isinstance(value, Mapping):
         return {str(_json(key)): _json(part, where) for key, part in value.items()}
     if isinstance(value, list | tuple | set | frozenset):
         parts = [_json(part, where) for part in value]
         return sorted(parts, key=str) if isinstance(value, set | frozenset) else parts
     return _shape_json(value, where)
+
+
+def _multiplicities(eigenvalues: Any, where: Any) -> dict[str, int]:
+    """Two that differ only past the digits shown are counted together."""
+    counts = Counter[str]()
+    for value, count in eigenvalues.cells():
+        counts[_formula(value, where)] += int(count)
+    return counts
 
 
 def _shape_json(value: Any, where: Any) -> Any:
@@ -130,7 +141,7 @@ def _condition(verdict: Verdict, where: Any) -> Any:
 
 def _grid_json(grid: Grid, where: Any) -> dict[str, Any]:
     cells = _json(grid.cells(), where)
-    result = {"states": _json(list(grid.rows))} if any(row is not None for row in grid.rows) or not cells else {}
+    result = {"states": _json(list(grid.rows))}
     if grid.columns is None:
         result["values"] = [row[0] for row in cells]
     else:

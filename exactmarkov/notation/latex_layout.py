@@ -22,6 +22,7 @@ _WIDTHS = {
 _FRACTION_OF_NUMBERS = re.compile(r"(-?)\\frac\{([0-9]+)\}\{([0-9]+)\}")
 _SCRIPT = re.compile(r"[_^]\{([0-9a-z]+)\}")
 _NESTED = re.compile(r"(?<![_^])\{|\{(?![0-9a-z]+\})")
+_DEEP = re.compile(r"\\(?:begin|sum|prod)(?![a-z])")
 _MOST_ROOMY_ROWS = 5
 _SHORTEST_LINE = 4
 TALL = re.compile(r"\\(?:frac|binom|sum|prod|begin|left)(?![a-z])")
@@ -86,6 +87,11 @@ def stacked(lines: Sequence[str], position: str = "", gap: str = "") -> str:
     return f"\\begin{{aligned}}{position}\n{body}\n\\end{{aligned}}"
 
 
+def on_top(latex: str) -> str:
+    """If some LaTeX takes several lines, the first is level with what stands beside it."""
+    return re.sub(r"^\\begin\{aligned\}(?!\[)", r"\g<0>[t]", latex)
+
+
 def table_rows(rows: Sequence[Sequence[str]], *, below_rule: bool = False) -> str:
     """The body of an array, with full-size fractions and room for them, unless there are many small ones."""
     is_compact = len(rows) > _MOST_ROOMY_ROWS and all(
@@ -99,4 +105,8 @@ def table_rows(rows: Sequence[Sequence[str]], *, below_rule: bool = False) -> st
     strut = r"\rule{0pt}{4ex}" if is_tall else r"\rule{0pt}{2.5ex}"
     # After \\, a square bracket or a star would be taken for an option.
     lines = (re.sub(r"^(?=[*\[])", "{}", " & ".join(row)) for row in cells)
-    return strut * below_rule + f" \\\\{'[2.5ex]' if is_tall else gap}\n".join(lines)
+    end = rf" \\{'[2.5ex]' if is_tall else gap}"
+    if any(_DEEP.search(cell) for row in rows for cell in row):
+        # The space after a row counts from its baseline, so a deep row needs an empty one below it.
+        end = r" \\ " + "& " * (len(rows[0]) - 1) + r"\\[-1.5ex]"
+    return strut * below_rule + f"{end}\n".join(lines)

@@ -7,7 +7,7 @@ from typing import Any
 import sympy as sp
 
 from exactmarkov.notation.escapes import equation_latex, label_latex
-from exactmarkov.notation.latex_layout import LINE_WIDTH, packed, stacked, table_rows, width_of
+from exactmarkov.notation.latex_layout import LINE_WIDTH, on_top, packed, stacked, table_rows, width_of
 from exactmarkov.notation.latex_writer import LatexWriter
 from exactmarkov.notation.page import Page, is_scalar
 from exactmarkov.notation.presentation import Presentation
@@ -55,16 +55,16 @@ class LatexPage(Page):
                 if len(names) < 4
                 else [writer.write(names[0]), r"\dots", writer.write(names[-1])]
             )
-            notes.append(", ".join(listed) + r" \text{ are the roots of } " + writer.on_top(value))
+            notes.append(", ".join(listed) + r" \text{ are the roots of } " + on_top(writer.write(value)))
         for name, value in shown.definitions.items():
             argument = f"({writer.write(writer.root)})" if isinstance(value, sp.Poly) else ""
-            notes.append(f"{writer.write(name)}{argument} = {writer.on_top(value)}")
+            notes.append(f"{writer.write(name)}{argument} = {on_top(writer.write(value))}")
         if notes:
             last = len(notes) - 1
             lines = packed([note + r",\quad" * (k < last) for k, note in enumerate(notes)], writer.width or 10**9)
             notes = [r"\text{where } " + stacked([line.removesuffix(r"\quad") for line in lines], "[t]")]
         if shown.conditions is not sp.true:
-            notes.append(r"\text{if } " + writer.on_top(shown.conditions))
+            notes.append(r"\text{if } " + on_top(writer.write(shown.conditions)))
         return notes
 
     def formula(self, shown: Presentation) -> str:
@@ -108,7 +108,7 @@ class LatexPage(Page):
             labels = [rf"{row} \to {column}" for row in labels for column in columns]
         if not any(labels):
             return front + _matrix([[text] for text in texts])
-        return times + _array("r|l", table_rows(list(zip(labels, texts))))
+        return times + _array("r|l", table_rows(list(zip(labels, map(on_top, texts)))))
 
     def _needs_listing(self, grid: Grid, rows: Sequence[Sequence[str]], margin: float) -> bool:
         if self._width is None:

@@ -8,7 +8,7 @@ import sympy as sp
 
 from exactmarkov.algebra.expressions import digits_of
 from exactmarkov.notation.escapes import label_latex
-from exactmarkov.notation.latex_layout import TALL, packed, stacked, table_rows
+from exactmarkov.notation.latex_layout import TALL, on_top, packed, stacked, table_rows, width_of
 from exactmarkov.notation.names import GREEK, split_name
 from exactmarkov.notation.terms import Logarithm, Power, Term, Terms
 from exactmarkov.notation.writer import Writer, decimal, is_extreme, is_plain_sum
@@ -17,6 +17,7 @@ _NAMED = {"acos": "arccos", "asin": "arcsin", "atan": "arctan", "Max": "max", "M
 _BUILT_IN = {"Gamma", "sin", "cos", "tan", "sinh", "cosh", "tanh", "log", *_NAMED.values()}
 _NAMED |= {"gamma": "Gamma", "re": "Re", "im": "Im", "ComplexRootOf": "RootOf"}
 _WITHOUT_BRACKETS = sp.log, sp.re, sp.im, Logarithm
+_SHORT_DENOMINATOR = 16
 _FENCES = {sp.Abs: ("|", "|"), sp.floor: (r"\lfloor ", r"\rfloor"), sp.ceiling: (r"\lceil ", r"\rceil")}
 
 
@@ -44,11 +45,13 @@ class LatexWriter(Writer):
         if self.width is None or self._in_script or len(pieces) == 1 or sum(map(len, pieces)) < self.width:
             return " ".join(pieces)
         first, *others = packed(pieces, self.width)
-        return stacked([first, *(rf"\quad {sign}{line}" for line in others)])
+        gap = "0.8ex" if any(map(TALL.search, pieces)) else ""
+        return stacked([first, *(rf"\quad {sign}{line}" for line in others)], gap=gap)
 
     def sum(self, terms: Terms) -> str:
         """A sum, with no brackets around it."""
-        return self._broken(self.signed_terms(terms))
+        first, *others = self.signed_terms(terms)
+        return self._broken([first, *(text[:2] + on_top(text[2:]) if "aligned" in text else text for text in others)])
 
     def number(self, top: int, bottom: int) -> str:
         """A fraction in lowest terms, with its sign."""
@@ -65,12 +68,15 @@ class LatexWriter(Writer):
             is_single = len(term.below) + (term.bottom != 1) == 1
             below = self._product(term.bottom, term.below)
             return f"{self._product(top, above)}/{below if is_single else self.bracketed(below)}"
-        kept = tuple(power for power in above if not power.stands_apart)
+        below = self._level(term.bottom, term.below)
+        # No fraction is set on top of a short denominator, and no long sum either.
+        is_low = not TALL.search(below) and width_of(below) < _SHORT_DENOMINATOR
+        follows = [p.stands_apart or (is_low and _is_large(p, self.factor(p))) for p in above]
         is_plain = all(isinstance(p.base, Terms | sp.Symbol) and not _holds_exponential(p) for p in term.below)
-        if (is_plain and (kept or not term.below)) or any(_is_operator(power) for power in above):
-            above, after = kept, tuple(power for power in above if power.stands_apart)
-        fraction = rf"\frac{{{self._level(top, above)}}}{{{self._level(term.bottom, term.below)}}}"
-        return self._broken([fraction, *self._factors_of(after)], r"\times ")
+        is_bare = all(follows) and term.below and top == 1 and all(power.is_exponential for power in above)
+        if (is_plain and not is_bare) or any(_is_operator(power) for power in above):
+            above, after = (tuple(p for p, x in zip(term.above, follows) if x == side) for side in (False, True))
+        return self._broken([rf"\frac{{{self._level(top, above)}}}{{{below}}}", *self._factors_of(after)], r"\times ")
 
     def _level(self, number: int, powers: Sequence[Power]) -> str:
         if number == 1 and len(powers) == 1 and is_plain_sum(powers[0]):
@@ -137,10 +143,6 @@ class LatexWriter(Writer):
         if isinstance(label, sp.Expr):
             return self.write(label)
         return "" if label is None else label_latex(label, mathjax=self.mathjax)
-
-    def on_top(self, value: sp.Basic) -> str:
-        """A value that follows words. If it takes several lines, the first is level with them."""
-        return re.sub(r"^\\begin\{aligned\}", r"\g<0>[t]", self.write(value))
 
     def leaf(self, expr: sp.Expr) -> str:
         """What is not a sum, a product or a power."""
@@ -234,6 +236,10 @@ class LatexWriter(Writer):
 
 def _letters(name: str, font: str = r"\mathit") -> str:
     return "\\" + name if name in GREEK else name if len(name) == 1 or name.isdecimal() else f"{font}{{{name}}}"
+
+
+def _is_large(power: Power, text: str) -> bool:
+    return bool(TALL.search(text)) and not isinstance(power.base, sp.binomial) and power.exponent is not sp.S.Half
 
 
 def _is_operator(power: Power) -> bool:

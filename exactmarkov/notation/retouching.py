@@ -46,9 +46,13 @@ def replaced(
 
 def retouched(part: sp.Basic) -> sp.Basic:
     """A product with each weight over one denominator, or min(a, b) for -max(-a, -b)."""
-    if isinstance(part, sp.Max | sp.Min) and all(value.could_extract_minus_sign() for value in part.args):
+    if isinstance(part, sp.Max | sp.Min) and all(map(_is_negated, part.args)):
         return -(sp.Min if isinstance(part, sp.Max) else sp.Max)(*(-value for value in part.args), evaluate=False)
     return rebuilt(part, map(_over_one_denominator, part.args)) if part.is_Mul else part
+
+
+def _is_negated(expr: sp.Expr) -> bool:
+    return all(term.as_coeff_Mul()[0].is_negative for term in sp.Add.make_args(expr))
 
 
 def with_bases(expr: sp.Basic) -> sp.Basic:

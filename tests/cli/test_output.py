@@ -47,6 +47,30 @@ def test_digits(printed):
     assert printed("hitting-time", "1/4 3/4; 0 1", "--target", "1", "--start", "0", "--digits", "6") == "1.33333"
 
 
+def test_digits_are_rounded_once(printed):
+    assert "-0.50000 + 0.86603ⅈ" in printed("eigenvalues", "0,1,0; 0,0,1; 1,0,0", "--digits", "5")  # 0.8660254…
+
+
+def test_digits_on_chains_and_on_results_in_parts(printed):
+    assert printed("lazy-chain", "1/3 2/3; 1 0", "--digits", "3").split()[3:5] == ["0.667", "0.333"]
+    lines = printed("first-passage", "1/4 3/4; 0 1", "--target", "1", "--start", "0", "--digits", "4").splitlines()
+    assert {"Distribution function: 1 - (1/4)ⁿ", "Mean: 1.333", "Variance: 0.4444"} <= set(lines)
+    data = json.loads(printed("canonical-form", "1 0; 1/3 2/3", "--digits", "2", "--format", "json"))
+    assert data["q"]["values"] == [["0.67"]]
+
+
+def test_eigenvalues_that_round_alike_keep_their_count(printed):
+    arguments = "0.5001 0 0.4999; 0 0.5002 0.4998; 0 0 1", "--digits", "2", "--format", "json"
+    assert json.loads(printed("eigenvalues", *arguments)) == {"1.0": 1, "0.50": 2}
+
+
+def test_decimals_past_the_limit_of_str(printed):
+    assert (
+        printed("hitting-time", "1/4 3/4; 0 1", "--target", "1", "--start", "0", "--digits", "6000")
+        == "1." + "3" * 5999
+    )
+
+
 def test_integers_past_the_limit_of_str(printed):
     arguments = "stationary", "1-1e-5000, 1e-5000; 1, 0"
     values = json.loads(printed(*arguments, "--format", "json"))["values"]

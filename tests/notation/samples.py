@@ -51,6 +51,38 @@ def expression(seed):
     return sp.Add(*terms)
 
 
+def closed_form(seed):
+    """Terms drawn from few parts, so that they can be gathered, cancelled and joined in many ways."""
+    rng, z = random.Random(seed), sp.Symbol("z")
+    root = sp.sqrt(p * (1 - p))
+    parts = [
+        p,
+        q,
+        n + 1,
+        z,
+        1 - p,
+        p - 1,
+        p - q,
+        q - p,
+        p + q,
+        1 - z + p * z,
+        root,
+        sp.sqrt(2),
+        1 / p + q / p,
+        sp.log(2),
+    ]
+    bases = [p, 1 - p, p - q, q - p, root, -root, R(1, 2), sp.exp(-p), p + q + sp.sqrt(q)]
+    modes = [1, 1, n, sp.cos(n * p), sp.sin(n * p), sp.log(p), sp.KroneckerDelta(n, 1), *(base**n for base in bases)]
+    parts, modes = rng.sample(parts, 4), rng.sample(modes, 3)
+
+    def weight():
+        return sp.Mul(*(rng.choice(parts) ** rng.choice([1, 1, 2, -1]) for _ in range(rng.randint(0, 3))))
+
+    weights = [weight(), weight(), weight() + weight(), weight()]
+    terms = (number(rng) * rng.choice(weights) * weights[-1] * rng.choice(modes) for _ in range(rng.randint(2, 5)))
+    return sp.Add(*terms)
+
+
 def same_value(first, second):
     """Whether two formulas agree to 25 digits at a few points, among them the first steps."""
     symbols = sorted(first.free_symbols | second.free_symbols, key=str)

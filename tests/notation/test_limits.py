@@ -43,6 +43,11 @@ ABSURD = [
     "binomial(p, 9999)",
     "binomial(10^900, 9999)",
     "max(" + ",".join(f"x{k}" for k in range(200)) + ")",
+    "max(abs(x) over the roots x of x^900 - x - 1)",
+    "Root(x^9999 - p, x, 0)",
+    "sum(x^n over the roots x of (a+b+c+d+x)^900)",
+    "log_2(10^999+1)",
+    "harmonic(99, 10^9)",
     "x0 where " + ", ".join(f"x{k} = x{k + 1}*(1+x{k + 1})" for k in range(20)),
 ]
 UNDER_A_CAP = """
@@ -88,7 +93,22 @@ def test_a_long_sum_is_not_added_up():
 
 TOKENS = [
     *"0129.pqenλπ()[]{}+-*/^%!,;=<≥|`_√²ⁿ⁻⁽₀½ⅈℼ∞ \\$",
-    *["10^9", "1e99999", "exp", "sin", "log", "max", "floor(", "RootOf(", "sum(", r"\frac", r"\sqrt[", r"\u{d800}"],
+    *[
+        "10^9",
+        "1e99999",
+        "exp",
+        "sin",
+        "log",
+        "max",
+        "floor(",
+        "RootOf(",
+        "Root(",
+        "log₂",
+        "sum(",
+        r"\frac",
+        r"\sqrt[",
+        r"\u{d800}",
+    ],
     *(f" {word} " for word in ["where", "for", "if", "otherwise", "and", "or", "not", "from", "to", "over the roots"]),
 ]
 
@@ -110,6 +130,8 @@ FORMS = [
     *(f"{name}({{}})" for name in ["sqrt", "exp", "log", "tan", "acos", "sinh", "abs", "floor", "harmonic", "-"]),
     *(f"({{}}){sign}({{}})" for sign in "+-*/^<" * 2),
     *["({})!", "max({},{})", "binomial({},{})", "[n = {}]", "product({} for n from 1 to {})", "RootOf({}, 0)"],
+    *["max(|p| over the roots p of {})", "max(re(p) over the roots p of p^3 - {})", "Root(p^3 + {}, p, {})"],
+    *["log_2({})", "log_1({})", "harmonic({}, {})", "({} for n >= 3; {} for n < 3)", "min({} over the roots p of {})"],
     *["sum(p^n over the roots p of {})", "({} if {} < 1; 0 otherwise)", "({} for n >= 1; {} for n = 0)"],
 ]
 

@@ -7,7 +7,7 @@ import sympy as sp
 
 import exactmarkov as em
 from exactmarkov.notation.printer import to_text
-from tests.notation.samples import R, e, expression, n, p, p0, p1, q, rational_function, same_value
+from tests.notation.samples import R, closed_form, e, expression, n, p, p0, p1, q, rational_function, same_value
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -64,6 +64,26 @@ def test_roots_of_polynomials():
     read = em.read_formula(em.formula(total))
     assert [round(float(em.evaluate(read, n=step)), 9) for step in range(8)] == [3, 0, 2, 3, 2, 5, 5, 7]  # Perrin's.
     assert em.read_formula(em.formula(sp.CRootOf(x**3 - x - 1, 1))) == sp.CRootOf(x**3 - x - 1, 1)
+
+
+def test_the_largest_root_and_a_named_polynomial():
+    assert float(em.evaluate(em.read_formula("max(|x| over the roots x of x^3 + 8)"))) == 2
+    assert float(em.evaluate(em.read_formula("max(re(x) over the roots x of f), where f(x) = x^3 + 8"))) == 1
+    assert float(em.evaluate(em.read_formula("Root(x^2 - p, x, 1)"), p=9)) == -3
+    with pytest.raises(em.InputError, match="names a polynomial"):
+        em.read_formula("f(2), where f(x) = x^3 + 8")
+
+
+@pytest.mark.parametrize("text", ["log₂(p)", "log_2(p)", r"\log_{2} p"])
+def test_a_logarithm_to_a_base(text):
+    assert em.read_formula(text) == sp.log(p, 2)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_closed_forms_whose_terms_share_factors(seed):
+    value = closed_form(seed)
+    for text in {to_text(value), em.formula(value), em.formula(value, abbreviate=True)}:
+        assert same_value(value, em.read_formula(text)), text
 
 
 def test_first_steps_become_kronecker_deltas_again():
