@@ -106,11 +106,11 @@ class Arranger(Order):
                 continue
             is_below = not power.base.is_number and power.exponent.as_coeff_Mul()[0].is_negative
             powers.append((Power(power.base, -power.exponent), -1) if is_below else (power, 1))
-        if bottom != 1 and len(factors) > 1:
+        if bottom != 1 and not expr.is_Rational:
             shared = gcd(top, bottom) * (1 if bottom > 0 else -1)
             top, bottom = top // shared, bottom // shared
         above, below = ([power for power, side in powers if side == wanted] for wanted in (1, -1))
-        return Term(top, bottom, self._in_order(above), self._in_order(below))
+        return self._merged(Term(top, bottom, tuple(above), tuple(below)))
 
     def _starts_negative(self, total: sp.RootSum) -> bool:
         body = total.fun.expr.xreplace({total.fun.variables[0]: self._root or total.fun.variables[0]})
@@ -125,16 +125,22 @@ class Arranger(Order):
         if len(roots) == 2 and roots[0].base.is_Integer and roots[0].base.p > 0 and not roots[1].base.is_Add:
             both = Power(roots[0].base * roots[1].base, sp.S.Half)
             term = term._replace(above=tuple(both if p is roots[1] else p for p in term.above if p is not roots[0]))
+        return term
+
+    def _merged(self, term: Term) -> Term:
+        """Each symbol and each sum once, with its factors in order."""
         bases = [power.base for power in term.above + term.below if _is_whole(power)]
-        if all(a != b for a, b in combinations(bases, 2)):
-            return term
-        exponents: Counter[Any] = Counter()
-        for side, sign in (term.above, 1), (term.below, -1):
-            for base, exponent in filter(_is_whole, side):
-                exponents[base] += sign * exponent.p
-        above, below = (tuple(Power(b, sp.S(e)) for b, e in part.items()) for part in (+exponents, -exponents))
-        others = (tuple(p for p in side if not _is_whole(p)) for side in (term.above, term.below))
-        return self._times(Term(term.top, term.bottom, *others), above, below)
+        if any(a == b for a, b in combinations(bases, 2)):
+            exponents: Counter[Any] = Counter()
+            for side, sign in (term.above, 1), (term.below, -1):
+                for base, exponent in filter(_is_whole, side):
+                    exponents[base] += sign * exponent.p
+            above, below = (
+                (*(p for p in side if not _is_whole(p)), *(Power(b, sp.S(e)) for b, e in part.items()))
+                for side, part in ((term.above, +exponents), (term.below, -exponents))
+            )
+            term = term._replace(above=above, below=below)
+        return term._replace(above=self._in_order(term.above), below=self._in_order(term.below))
 
     def _with_bases_absorbed(self, term: Term, *, only_below: bool = False) -> Term:
         for power in term.above:
@@ -211,7 +217,7 @@ class Arranger(Order):
         return self._taken_out(terms, shared)
 
     def _times(self, term: Term, above: tuple[Power, ...], below: tuple[Power, ...] = ()) -> Term:
-        return term._replace(above=self._in_order(term.above + above), below=self._in_order(term.below + below))
+        return self._merged(term._replace(above=term.above + above, below=term.below + below))
 
     def _factored(self, terms: list[Term]) -> Term:
         """A sum with what its terms plainly share taken out: (1 + p)/2, -(λ + μ)t."""
@@ -306,7 +312,8 @@ def _may_be_shared(power: Power) -> bool:
 
 
 def _divided(powers: tuple[Power, ...], shared: dict[Any, sp.Expr]) -> tuple[Power, ...]:
-    lowered = (Power(p.base, p.exponent - shared.get(p.base, 0)) if _may_be_shared(p) else p for p in powers)
+    left = dict(shared)  # A base that occurs twice is lowered once.
+    lowered = (Power(p.base, p.exponent - left.pop(p.base, 0)) if _may_be_shared(p) else p for p in powers)
     return tuple(power for power in lowered if power.exponent != 0)
 
 
