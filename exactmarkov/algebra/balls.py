@@ -82,8 +82,8 @@ def _power(base: acb, exponent: sp.Expr, enclose: Callable[[sp.Expr], acb]) -> a
 
 
 def root_balls(coefficients: list[Any]) -> list[acb]:
-    """All roots, repeated by multiplicity, from SymPy rationals or balls, the leading coefficient first."""
-    if not any(isinstance(c, acb) for c in coefficients):
+    """All roots, repeated by multiplicity, from SymPy numbers or balls, the leading coefficient first."""
+    if all(isinstance(c, sp.Rational) for c in coefficients):
         return _rational_roots(tuple(coefficients), ctx.prec)
     polynomial = acb_poly([c if isinstance(c, acb) else ball(c) for c in reversed(coefficients)])
     try:
@@ -94,9 +94,14 @@ def root_balls(coefficients: list[Any]) -> list[acb]:
 
 @lru_cache(maxsize=32)
 def _rational_roots(coefficients: tuple[sp.Rational, ...], bits: int) -> list[acb]:
+    polynomial = fmpq_poly([fmpq(c.p, c.q) for c in reversed(coefficients)])
+    # FLINT parts a tight cluster of roots quickly only at 0. A stiff chain has one at 1, or all its roots in one.
+    mean = -polynomial[polynomial.degree() - 1] / polynomial.leading_coefficient() / polynomial.degree()
+    centre = min(fmpq(0), fmpq(1), mean, key=lambda c: abs(polynomial(c)) * (2**200 if c else 1))
     with ctx.workprec(bits):
-        roots = fmpq_poly([fmpq(c.p, c.q) for c in reversed(coefficients)]).complex_roots()
-    return [root for root, multiplicity in roots for _ in range(multiplicity)]
+        roots = polynomial(fmpq_poly([centre, 1])).complex_roots()
+    with ctx.workprec(bits + 2 * polynomial.numer().height_bits()):
+        return [z for root, multiplicity in roots for z in [root + centre if centre else root] * multiplicity]
 
 
 def _indexed_root(root: sp.CRootOf) -> acb:

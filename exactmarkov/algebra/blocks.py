@@ -6,6 +6,7 @@ from typing import NamedTuple
 from flint import fmpz_mat
 
 from exactmarkov.algebra.fields import Whole
+from exactmarkov.progress import tracked
 
 
 @dataclass
@@ -57,5 +58,6 @@ class Solution(NamedTuple):
 def solve_dense(block: Block) -> Solution:
     """FLINT's dense solve of an integer system."""
     matrix, right = block.dense()
-    numerators, denominator = matrix.solve(right).numer_denom()
+    (solution,) = map(matrix.solve, tracked([right], f"Solving {block.size:,} equations", at_once=block.size > 500))
+    numerators, denominator = solution.numer_denom()
     return Solution(numerators.transpose().tolist(), denominator)

@@ -10,6 +10,7 @@ from exactmarkov.algebra.fields import Element, Field, FunctionField
 from exactmarkov.algebra.fraction_free import bounded_product
 from exactmarkov.algebra.polynomials import WithUnknown
 from exactmarkov.algebra.spectra import Rows
+from exactmarkov.progress import tracked
 
 
 def weighted_paths(
@@ -26,7 +27,7 @@ def weighted_paths(
     marked = [(i, j, ring.lifted(whole, powers[j])) for (i, j), whole in zip(moves, wholes)]
     firsts, below = field.cleared(start.values())
     vector = dict(zip(start, map(ring.lifted, firsts)))
-    for _ in range(steps):
+    for _ in tracked(range(steps), "Counting paths"):
         vector, before = {}, vector
         for i, j, weight in marked:
             if i in before:

@@ -7,6 +7,7 @@ use for their trick against cancellation.
 from flint import fmpq
 
 from exactmarkov.algebra.blocks import Block, Solution
+from exactmarkov.progress import tracked
 
 
 def eliminate(block: Block, order: list[int]) -> Solution:
@@ -16,7 +17,7 @@ def eliminate(block: Block, order: list[int]) -> Solution:
     for i, row in enumerate(rows):
         for j in row:
             users[j].add(i)
-    for k in order:
+    for k in tracked(order, "Eliminating states"):
         scale = fmpq(-1) / rows[k].pop(k)
         pivot_row = rows[k] = {j: value * scale for j, value in rows[k].items()}
         users[k].discard(k)

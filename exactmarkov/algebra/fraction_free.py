@@ -11,6 +11,7 @@ from flint import fmpz_mpoly
 
 from exactmarkov import limits
 from exactmarkov.algebra.blocks import Block, Solution
+from exactmarkov.progress import tracked
 
 
 def solve_fraction_free(block: Block, order: list[int]) -> Solution:
@@ -20,7 +21,7 @@ def solve_fraction_free(block: Block, order: list[int]) -> Solution:
     zero, columns = 0 * determinant, []
     for column in range(size, size + len(block.columns)):
         known: dict[int, fmpz_mpoly] = {}
-        for k in reversed(order):
+        for k in tracked(order[::-1], "Substituting back"):
             row = rows[k]
             total = bounded_product(determinant, row[column]) if column in row else zero
             for j, value in row.items():
@@ -41,7 +42,7 @@ def triangularize(rows: list[dict[int, fmpz_mpoly]], order: list[int]) -> fmpz_m
     # A piece is named after its last pivot, whose diagonal entry is the piece's determinant.
     touched: list[set[int]] = [set() for _ in rows]
     pieces: set[int] = set()
-    for k in order:
+    for k in tracked(order, "Eliminating states"):
         pivot = rows[k][k]
         for i in neighbours[k]:
             weight = rows[i].pop(k, None)

@@ -5,6 +5,7 @@ from itertools import count
 from flint import fmpq_mat, fmpz_mat, fmpz_mpoly
 
 from exactmarkov.algebra.blocks import Block, Solution
+from exactmarkov.progress import tracked
 
 
 def degree_bound(block: Block) -> int:
@@ -19,7 +20,7 @@ def interpolate(block: Block) -> Solution:
     size, ring = block.size, block.rows[0][0].context()
     sides = _coefficient_matrices(block)
     points, samples, needed = [], [], degree_bound(block) + 1
-    for point in (sign * k for k in count() for sign in ((1, -1) if k else (1,))):
+    for point in tracked((sign * k for k in count() for sign in ((1, -1) if k else (1,))), "Sampling", needed):
         matrix, right = (_at(side, point) for side in sides)
         if determinant := matrix.det():
             numerators = (matrix.solve(right) * determinant).numer_denom()[0]

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from exactmarkov.algebra.blocks import Block, Solution
 from exactmarkov.algebra.reconstruction import ERROR_BITS, denominator_of, numerators_of
+from exactmarkov.progress import tracked
 
 Array: TypeAlias = NDArray[Any]
 
@@ -112,7 +113,7 @@ def _lifted(block: Block, matrix: _Matrix, solve: Callable[[Array], Array], widt
     bound = 2 * (sum(log2(abs(int(row[i]))) for i, row in enumerate(block.rows)) + max(after)) + 3 * ERROR_BITS
     for share in 1 / 64, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1:
         steps = whole_steps + int(bound * share) // width + 1
-        digits.extend(islice(stream, steps - len(digits)))
+        digits.extend(tracked(islice(stream, steps - len(digits)), "Lifting digits", steps - len(digits)))
         if len(digits) < steps:
             return None
         bits = (steps - whole_steps) * width

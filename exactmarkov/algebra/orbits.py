@@ -1,5 +1,6 @@
 """The vectors x, xM, xM², …: their first terms, the recurrence that they satisfy, and a far term."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
@@ -10,8 +11,9 @@ from exactmarkov.algebra.partial_fractions import Pole, expanded, pole
 from exactmarkov.algebra.polynomials import Polynomial
 from exactmarkov.algebra.spectra import Factors, Rows, characteristic_factors, submatrix
 from exactmarkov.algebra.stepping import Multiplier, multiplier
+from exactmarkov.progress import tracked
 
-REMEDY = 'Ask for the formula at a symbolic time "n" and evaluate it, or pass digits= to transition or distribution.'
+REMEDY = 'Ask for digits=, or evaluate the formula for a symbolic time "n".'
 
 
 class Reached:
@@ -102,7 +104,10 @@ class Orbit:
         if field.variables or steps * part.entry_count <= 2 * size**3:
             if not field.variables:
                 _check_digits(steps * part.scale.bit_length() * min(size, part.entry_count))
-            vectors, below = [next(islice(self, steps, None))], part.scale**steps
+            vectors, below = (
+                [deque(tracked(islice(self, steps + 1), "Stepping", steps), maxlen=1).pop()],
+                part.scale**steps,
+            )
             weigh: Multiplier = list
         else:
             cap, vectors = self.recurrence()

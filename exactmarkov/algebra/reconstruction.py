@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from flint import fmpz
 
+from exactmarkov.progress import tracked
+
 ERROR_BITS = 64
 """Approximations may be wrong in this many last bits."""
 _CONFIDENCE_BITS = 24
@@ -45,7 +47,7 @@ def numerators_of(approximations: Sequence[fmpz], bits: int, denominator: fmpz) 
         # Bits far below 1/denominator cannot change a numerator.
         kept = min(bits, denominator.bit_length() + ERROR_BITS)
         drop, half, tolerance = bits - kept, fmpz(1) << (kept - 1), fmpz(1) << (kept - _CONFIDENCE_BITS // 2)
-        for approximation in approximations[len(numerators) :]:
+        for approximation in tracked(approximations[len(numerators) :], "Recovering fractions"):
             scaled = (approximation >> drop) * denominator
             numerator = (scaled + half) >> kept
             if abs(scaled - (numerator << kept)) > tolerance:

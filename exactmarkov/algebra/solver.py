@@ -15,6 +15,7 @@ from exactmarkov.algebra.fields import Element, Field, Whole
 from exactmarkov.algebra.graphs import components, search_tree
 from exactmarkov.algebra.methods import solve_block
 from exactmarkov.algebra.vectors import Entries, Quotients, as_quotients
+from exactmarkov.progress import tracked
 
 Sparse: TypeAlias = dict[int, Element]
 """A vector that is being built. Entries that are left out are zero."""
@@ -38,7 +39,7 @@ class MMatrix:
         rests = [dict(side) for side in sides]
         solutions: list[Sparse] = [{} for _ in sides]
         pairs = list(zip(rests, solutions))
-        for block in reversed(parts) if left else parts:
+        for block in tracked(parts[::-1] if left else parts, "Solving class by class"):
             if len(block) == 1 and not left:
                 self._substitute(block[0], pairs)
                 continue

@@ -28,7 +28,10 @@ def derived_chain(
     """The chain with these rows: of the same kind and on the same states, unless others are given."""
     entries = [{j: generator.field.expression(value) for j, value in row.items() if value} for row in rows]
     table = Table(chain.index if states is None else StateIndex(states), entries)
-    return (kind or type(chain))(table, assume=chain.assumptions.stated)
+    # The new entries alone may allow values that give no valid first chain.
+    symbols = set().union(*(entry.free_symbols for row in entries for entry in row.values() if not entry.is_Rational))
+    valid = [condition for condition in chain.validity if condition.free_symbols <= symbols]
+    return (kind or type(chain))(table, assume=list(dict.fromkeys([*chain.assumptions.stated, *valid])))
 
 
 def reversed_chain(chain: Any) -> Chain:

@@ -5,6 +5,7 @@ from typing import Any
 import sympy as sp
 
 from exactmarkov.algebra.dominance import dominant_direction
+from exactmarkov.algebra.regions import compared
 from exactmarkov.algebra.spectra import submatrix
 from exactmarkov.core.arguments import Values, labelled, labels, optional_start
 from exactmarkov.core.chain import Chain, as_chain
@@ -32,8 +33,11 @@ def quasi_stationary(chain: Any, start: Any = None) -> Vector:
         raise UndefinedError("Absorption is certain within a few steps, so there is no long run to condition on.")
     if len(found) > 1:
         raise UndefinedError("There are several quasi-stationary distributions. Pass start= to say which.")
+    # With fewer states to start from, another eigenvalue may lead.
+    weights = (weight for i, weight in (values or {}).items() if i in transient and len(firsts) > 1)
+    provided = sp.And(*(compared(weight, ">") for weight in weights if chain.region.sign(weight) != 1))
     origin = Origin(quasi_stationary, chain, values={"start": labelled(chain, values)})
-    return Vector(labels(chain, transient), found.pop(), origin)
+    return Vector(labels(chain, transient), found.pop(), origin, provided)
 
 
 def _limit(chain: Chain, start: Values) -> tuple[sp.Expr, ...] | None:

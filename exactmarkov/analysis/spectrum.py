@@ -1,8 +1,6 @@
 """The eigenvalues of P or Q, and the gap that sets the rate of convergence."""
 
-from collections import Counter
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 import sympy as sp
@@ -35,7 +33,7 @@ class Eigenvalues(Result, dict[Any, int]):
 
 
 def eigenvalues(chain: Any, *, digits: int | None = None) -> Eigenvalues:
-    """Each eigenvalue with its multiplicity, the largest first. Roots of a cubic or beyond are named, not solved for.
+    """Each eigenvalue with its multiplicity, the largest first. Roots of a cubic or beyond are named, and come last.
 
     Multiplicities are those at general values of the parameters; ``.subs`` gives them at a special one.
 
@@ -43,19 +41,27 @@ def eigenvalues(chain: Any, *, digits: int | None = None) -> Eigenvalues:
     {1: 1, 1 - 2*a: 1}
     """
     chain = as_chain(chain)
-    field, found = chain.generator.field, Counter[Any]()
+    field = chain.generator.field
     if digits is not None:
         numeric_entries(chain)
-    for factor, power in characteristic_factors(field, chain.generator.rows):
-        if digits is None:
-            roots = roots_of(field, factor, chain.region)
-        elif not (roots := refined(partial(root_balls, list(map(field.expression, factor.coeffs()[::-1]))), digits)):
-            raise UndecidedError("Two eigenvalues could not be told apart. Ask for the exact ones instead.")
-        for root in roots:
-            found[root] += power
+    factors = characteristic_factors(field, chain.generator.rows)
+    if digits is None:
+        roots = [root for factor, _ in factors for root in roots_of(field, factor, chain.region)]
+    else:
+        roots = _distinct_roots([list(map(field.expression, f.coeffs()[::-1])) for f, _ in factors], digits)
+    powers = (power for factor, power in factors for _ in range(factor.degree()))
     result = Eigenvalues(Origin(eigenvalues, chain, {"digits": digits}))
-    result.update(sorted(found.items(), key=lambda item: _rank(item[0], chain.continuous)))
+    result.update(sorted(zip(roots, powers), key=lambda item: _rank(item[0], chain.continuous)))
     return result
+
+
+def _distinct_roots(polynomials: list[list[sp.Expr]], digits: int) -> list[Any]:
+    """With more digits than were asked for, if two would otherwise be one key."""
+    while roots := refined(lambda: [root for each in polynomials for root in root_balls(each)], digits):
+        if len(set(roots)) == len(roots):
+            return list(roots)
+        digits *= 2
+    raise UndecidedError("Two eigenvalues could not be told apart. Ask for the exact ones instead.")
 
 
 def _rank(value: Any, continuous: bool) -> tuple[float, ...]:

@@ -3,27 +3,26 @@
 import inspect
 import re
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
+
+import sympy as sp
 
 import exactmarkov
 from exactmarkov.analysis.numerics import evaluate
 from exactmarkov.cli import chain_options, output
-from exactmarkov.cli.values import HELP, read_option
+from exactmarkov.cli.values import HELP, Setting, assignments, read_option
 from exactmarkov.core.chain import Chain
-from exactmarkov.core.results import Result
-from exactmarkov.core.substitution import substitution
-
-_HOMES = ("exactmarkov.analysis.", "exactmarkov.documents.overview")
+from exactmarkov.documents.calls import TIMES, is_analysis
+from exactmarkov.errors import LimitError
+from exactmarkov.notation.names import canonical_name
 
 
 def find(name: str) -> Callable[..., Any] | None:
     """The analysis behind a command name, if there is one."""
     python_name = name.replace("-", "_")
     function = getattr(exactmarkov, python_name) if python_name in dir(exactmarkov) else None
-    if inspect.isfunction(function) and function.__module__.startswith(_HOMES):
-        return function if next(iter(inspect.signature(function).parameters)) == "chain" else None
-    return None
+    return function if is_analysis(function) else None
 
 
 def summaries() -> dict[str, str]:
@@ -50,10 +49,15 @@ def add_options(parser: ArgumentParser, function: Callable[..., Any]) -> None:
             parser.add_argument(option, required=parameter.default is parameter.empty, help=HELP.get(parameter.name))
 
 
-def read_options(options: Namespace, function: Callable[..., Any], chain: Chain) -> dict[str, Any]:
-    """The keyword arguments that the options give."""
+def read_options(
+    options: Namespace, function: Callable[..., Any], chain: Chain, others: Iterable[str]
+) -> dict[str, Any]:
+    """The keyword arguments, with ``--set`` put in. ``others`` are its names that the chain has not taken."""
     given = {parameter.name: getattr(options, parameter.name) for parameter in _parameters(function)}
-    return {name: read_option(name, text, chain) for name, text in given.items() if text is not None}
+    setting = Setting(chain, assignments(options.set, "--set"))
+    keywords = {name: read_option(name, text, chain, setting) for name, text in given.items() if text is not None}
+    setting.check_used(others)
+    return keywords
 
 
 def run(name: str, arguments: Sequence[str]) -> int:
@@ -64,46 +68,29 @@ def run(name: str, arguments: Sequence[str]) -> int:
     add_options(parser, function)
     output.add_options(parser)
     options = chain_options.parse(parser, arguments)
-    output.show(answer(function, *chain_options.load(options), options), options)
+    options.continuous |= name == "uniformized-chain"
+    # A derivative is taken before its parameter gets a value.
+    values, varied = assignments(options.set, "--set"), canonical_name(getattr(options, "parameter", ""))
+    late = {name: value for name, value in values.items() if canonical_name(name) == varied}
+    options.set = [f"{name}={value}" for name, value in values.items() if name not in late]
+    output.show(answer(function, *chain_options.load(options), options, late), options)
     return 0
 
 
-def answer(function: Callable[..., Any], chain: Chain, others: dict[str, str], options: Namespace) -> Any:
-    """The result of an analysis. ``others`` are the values of ``--set`` that name no parameter of the chain."""
-    keywords = read_options(options, function, chain)
-    if options.digits is not None and "digits" in inspect.signature(function).parameters and not others:
-        return function(chain, **keywords, digits=options.digits)
-    return _substituted(function(chain, **keywords), chain, others, options.digits)
-
-
-def _substituted(result: Any, chain: Chain, values: dict[str, str], digits: int | None) -> Any:
-    """``--set`` may also name a symbol of the arguments, such as the time."""
-    if values:
-        symbols = result.origin.symbols if isinstance(result, Result) else getattr(result, "free_symbols", set())
-        exact = substitution({*symbols, *chain.parameters}, values, (), {})
-        if digits is not None:
-            return evaluate(result, digits, exact)
-        result = result.subs(exact)
+def answer(
+    function: Callable[..., Any], chain: Chain, others: Iterable[str], options: Namespace, late: Any = None
+) -> Any:
+    """The result of an analysis. ``late`` holds values to put into the result."""
+    keywords, digits = read_options(options, function, chain, others), options.digits
+    if digits is not None and "digits" in inspect.signature(function).parameters:
+        return function(chain, **keywords, digits=digits)
+    try:
+        result = function(chain, **keywords)
+    except LimitError:
+        if digits is None or not (role := next((role for role in TIMES if role in keywords), None)):
+            raise
+        # The exact value at a far time is too large, but its formula is not.
+        time = sp.Symbol("time")
+        return evaluate(function(chain, **keywords | {role: time}), digits, {time: keywords[role]})
+    result = result.subs(late) if late else result
     return result if digits is None or not output.is_numeric(result) else evaluate(result, digits)
-
-
-def in_command_line_terms(message: str) -> str:
-    """A message with the remedies that it gives for Python rewritten as options."""
-    message = re.sub(r"raised_limits\((\w+)=\.\.\.\)", r"--limit \1=...", message)
-    message = re.sub(r'\bnormalize="(\w+)"', r"--normalize \1", message)
-    message = re.sub(r"\b(columns|continuous)=True", r"--\1", message)
-    message = re.sub(r"\b(?:ContinuousChain(?= for)|with subs|Use subs|subs(?= or))\b", _as_option, message)
-    message = re.sub(r"\b(stationary_distributions|long_run)\b", lambda match: match[0].replace("_", "-"), message)
-    message = re.sub(r"\bformat=", "--input-format ", message)
-    names = "absorbing|assume|decimal|delimiter|digits|discount|encoding|ignore|kind|labels|rate|reward|sheet|start"
-    names += "|states?|time|transitions"
-    return re.sub(rf"(?<![\w-])(?<!--limit )({names})=(?:(?=[\s.,]|$)|(?=\S))", _with_space, message)
-
-
-def _as_option(match: re.Match[str]) -> str:
-    return match[0].replace("ContinuousChain", "--continuous").replace("subs", "--set")
-
-
-def _with_space(match: re.Match[str]) -> str:
-    follows = match.string[match.end() : match.end() + 1]
-    return f"--{match[1]}" + ("" if follows in " .,:" else " ")

@@ -65,8 +65,7 @@ def _finite(
     add_options(parser)
     options = chain_options.parse(parser, arguments)
     chain, others = chain_options.load(options)
-    substitution(chain.parameters, others, (), {})  # Refuses a name in --set that is no parameter.
-    return options, chain, analyses.read_options(options, function, chain)
+    return options, chain, analyses.read_options(options, function, chain, others)
 
 
 def _birth_death(

@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import Any
 
 from exactmarkov.cli import analyses
+from exactmarkov.cli.messages import in_command_line_terms
 from exactmarkov.errors import ExactMarkovError, InputError
 
 OTHER_COMMANDS: dict[str, str] = {
@@ -40,12 +41,12 @@ def main(arguments: Sequence[str]) -> int:
             warnings.showwarning = _show_warning
             return _run(arguments)
     except ExactMarkovError as error:
-        print(f"exactmarkov: {analyses.in_command_line_terms(str(error))}", file=sys.stderr)
+        print(f"exactmarkov: {in_command_line_terms(str(error))}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 3
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    print(f"exactmarkov: warning: {analyses.in_command_line_terms(str(message))}", file=sys.stderr)
+    print(f"exactmarkov: warning: {in_command_line_terms(str(message))}", file=sys.stderr)
 
 
 def _run(arguments: Sequence[str]) -> int:

@@ -1,10 +1,13 @@
 """The text of an option, as the value that the Python function takes."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+from exactmarkov.algebra.numerics import exactly
+from exactmarkov.core.arguments import labelled_cells, read_value
 from exactmarkov.core.chain import Chain
+from exactmarkov.core.substitution import substitution
 from exactmarkov.errors import InputError
 from exactmarkov.notation.matrix_text import split_outside_brackets
 from exactmarkov.notation.reader import plain_number
@@ -44,15 +47,45 @@ def split_list(text: str) -> list[str]:
 
 def assignments(texts: Sequence[str] | None, option: str) -> dict[str, str]:
     """The pairs in options such as ``--set p=1/3,q=1/4 --set r=0``."""
-    pairs = [item.partition("=") for text in texts or () for item in split_list(text)]
-    if wrong := [name for name, equals, _ in pairs if not equals]:
-        raise InputError(f'{option} needs NAME=VALUE, but "{wrong[0]}" has no "=".')
-    return {name.strip(): value.strip() for name, _, value in pairs}
+    pairs: dict[str, str] = {}
+    for name, equals, value in (item.partition("=") for text in texts or () for item in split_list(text)):
+        if not equals:
+            raise InputError(f'{option} needs NAME=VALUE, but "{name}" has no "=".')
+        if pairs.setdefault(name.strip(), value.strip()) != value.strip():
+            raise InputError(f'{option} gives "{name.strip()}" two values. Keep one.')
+    return pairs
 
 
-def read_option(name: str, text: Any, chain: Chain) -> Any:
+class Setting:
+    """The values of ``--set``, for the formulas in other options."""
+
+    def __init__(self, chain: Chain, texts: dict[str, str]) -> None:
+        self._chain, self._texts, self._seen = chain, texts, set(chain.parameters)
+        self._values = substitution(chain.parameters, texts, (), {}, strict=False)
+
+    def applied(self, value: Any, role: str) -> Any:
+        """A formula, or the formulas in a list, a mapping or a chain, with the values put in."""
+        if not self._values:
+            return value
+        if isinstance(value, list):
+            return [self.applied(part, role) for part in value]
+        if isinstance(value, dict):
+            return {key: self.applied(part, role) for key, part in value.items()}
+        if isinstance(value, Chain):
+            self._seen.update(value.parameters)
+            return value.substituted(self._values)
+        expr = read_value(self._chain, value, role)
+        self._seen |= expr.free_symbols
+        return exactly(expr, self._values)
+
+    def check_used(self, names: Iterable[str]) -> None:
+        """Refuse a name that occurs in no formula."""
+        substitution(self._seen, {name: self._texts[name] for name in names}, (), {})
+
+
+def read_option(name: str, text: Any, chain: Chain, setting: Setting | None = None) -> Any:
     """The value of the option for the parameter called ``name``."""
-    states = _States(chain)
+    states, setting = _States(chain), setting or Setting(chain, {})
     if name == "state":
         return states.one(text)
     if name in ("target", "avoid", "keep"):
@@ -60,12 +93,23 @@ def read_option(name: str, text: Any, chain: Chain) -> Any:
     if name == "partition":
         return [states.several(block) for block in split_list(text)]
     if name in ("event", "given"):
-        return {time: states.several(value) for time, value in assignments([text], f"--{name}").items()}
+        event: dict[Any, set[Any]] = {}
+        for key, value in assignments([text], f"--{name}").items():
+            time = setting.applied(key, name)
+            event[time] = states.several(value) & event.get(time, states.several(value))
+        return event
     if name in ("start", "reward"):
-        return states.function(text, f"--{name}")
+        value = states.function(text, f"--{name}")
+        return setting.applied(value, name) if isinstance(value, list | dict) else value
+    if name == "transitions":
+        return setting.applied(labelled_cells(chain, text), name)
     if name == "other":
-        return type(chain)(text)
-    return text
+        return setting.applied(type(chain)(text), name)
+    return (
+        text
+        if name in ("kind", "parameter", "by_state") or (name, text) == ("base", "e")
+        else setting.applied(text, name)
+    )
 
 
 class _States:

@@ -63,11 +63,14 @@ def optional_start(chain: Chain, start: Any) -> Values | None:
     return None if start is None else read_start(chain, start)
 
 
+def labelled_cells(chain: Chain, matrix: Any) -> dict[State, Any]:
+    """A matrix on the chain's states, as ``{from: {to: cell}}``."""
+    return {state: labelled(chain, row) for state, row in zip(chain.states, table_of(matrix, chain.states).rows)}
+
+
 def read_transition_rewards(chain: Chain, rewards: Any) -> dict[tuple[int, int], sp.Expr]:
     """A reward for each move: ``{(from, to): reward}``, ``{from: {to: reward}}``, or a matrix."""
-    if not isinstance(rewards, Mapping):
-        table = table_of(rewards, chain.states)
-        rewards = {state: labelled(chain, row) for state, row in zip(chain.states, table.rows)}
+    rewards = rewards if isinstance(rewards, Mapping) else labelled_cells(chain, rewards)
     cells: dict[tuple[State, State], Any] = {}
     for key, cell in rewards.items():
         if isinstance(cell, Mapping):

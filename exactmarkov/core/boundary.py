@@ -20,6 +20,7 @@ from exactmarkov.algebra.regions import Region, compared
 from exactmarkov.core.chain import Chain
 from exactmarkov.core.structure import Structure
 from exactmarkov.errors import UndecidedError
+from exactmarkov.progress import tracked
 
 Edges: TypeAlias = Mapping[tuple[int, int], Boolean]
 """For each edge, the condition that it is there."""
@@ -119,7 +120,7 @@ class Boundary:
         failing: list[Face] = []
         passing: list[Face] = []
         search = [graph_property.failure(present, len(self._factors))] if graph_property.failure else []
-        while self._may_hold(*search):
+        for _ in tracked(iter(lambda: self._may_hold(*search), False), "Examining the boundary"):
             if len(search) > limits.current().cases:
                 raise UndecidedError(
                     f"The boundary has over {limits.current().cases:,} cases. Give some parameters values with subs, "

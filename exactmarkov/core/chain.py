@@ -10,7 +10,7 @@ from sympy.logic.boolalg import Boolean
 from exactmarkov.algebra.bulk import collector_paused
 from exactmarkov.algebra.expressions import sympy_matrix
 from exactmarkov.algebra.fields import field_of
-from exactmarkov.algebra.regions import Region
+from exactmarkov.algebra.regions import Region, compared
 from exactmarkov.core.assumptions import Assumptions, substituted
 from exactmarkov.core.generator import Generator
 from exactmarkov.core.states import State, StateIndex
@@ -133,6 +133,11 @@ class Chain(Displayed):
     def region(self) -> Region:
         """The domain, in the parameters that ``assume`` did not eliminate."""
         return self._checked.region
+
+    @property
+    def validity(self) -> list[Boolean]:
+        """That no probability or rate is negative."""
+        return [compared(value, ">=") for value in self._checked.positive]
 
     @cached_property
     def structure(self) -> Structure:

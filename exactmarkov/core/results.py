@@ -16,8 +16,10 @@ from exactmarkov.core.chain import Chain
 from exactmarkov.core.generator import Generator
 from exactmarkov.core.states import State, StateIndex
 from exactmarkov.core.substitution import substitution
-from exactmarkov.errors import InputError
+from exactmarkov.errors import InputError, UndefinedError
 from exactmarkov.notation.display import Displayed, Grid, rounded
+from exactmarkov.notation.printer import to_text
+from exactmarkov.progress import tracked
 
 
 @dataclass(frozen=True)
@@ -53,8 +55,10 @@ class Origin:
 
         def put_in(value: Any) -> Any:
             if isinstance(value, dict):
-                return {key: part.xreplace(implied) for key, part in value.items()}
-            return None if value is None else value.xreplace(implied)
+                return {key: put_in(part) for key, part in value.items()}
+            if value is not None and (changed := value.xreplace(implied)).has(sp.zoo, sp.nan):
+                raise UndefinedError(f"The answer needs {to_text(value)}, which divides by zero at these values.")
+            return None if value is None else changed
 
         result = self.analysis(chain, **self.fixed, **{name: put_in(value) for name, value in self.values.items()})
         for key in self.path:
@@ -80,7 +84,7 @@ class Lazy(Sequence[Any]):
     def __iter__(self) -> Iterator[Any]:
         made, make = self._made, self._make
         with collector_paused():
-            made.update([(position, make(position)) for position in range(self._length) if position not in made])
+            made.update([(k, make(k)) for k in tracked(range(self._length), "Writing entries") if k not in made])
         return map(made.__getitem__, range(self._length))
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -16,6 +16,7 @@ from exactmarkov.errors import InputError, RoundingWarning
 from exactmarkov.notation.floats import as_rounded, is_residue, meant_number, unit_of_rounding
 from exactmarkov.notation.printer import to_text
 from exactmarkov.notation.reader import Reader
+from exactmarkov.progress import tracked
 
 Value = TypeVar("Value")
 
@@ -69,7 +70,7 @@ class _Validation:
         self.field = field_of(map(self.assumptions.applied, formulas))
         self.suspect = False
         self.elements = self._mapped(self.entries, expressions, self._element)
-        for i in range(len(self.cells)):
+        for i in tracked(range(len(self.cells)), "Checking rows"):
             self._balance(i)
         if self.suspect:
             self._drop_zeros_and_refuse_negatives()
