@@ -19,6 +19,8 @@ from exactmarkov.algebra.summation.terms import Form, collected, is_singular
 
 _MOST_ARRANGEMENTS = 16
 _MOST_TERMS_ARRANGED = 6
+_FAMILIAR = 6
+"""How many more symbols a familiar form may have."""
 
 
 @dataclass
@@ -63,6 +65,12 @@ def _size(expr: sp.Basic) -> float:
         return int(expr is not sp.S.NegativeOne)
     inverted = expr.is_Pow and not expr.exp.is_number and expr.exp.could_extract_minus_sign()
     return 1 + sum(map(_size, expr.args)) + 0.1 * inverted
+
+
+def _effort(expr: sp.Expr) -> float:
+    """The size, with a preference for the geometric series' own denominator, 1 - r^n."""
+    below = (factor.base for factor in sp.Mul.make_args(expr) if factor.is_Pow and factor.exp == -1)
+    return _size(expr) - _FAMILIAR * any((1 - base).is_Pow and not (1 - base).exp.is_number for base in below)
 
 
 class _Writer:
@@ -114,7 +122,7 @@ class _Writer:
                 if (shorter := _with_complement(term, base)) is not term:
                     candidates[-1] = self._written(shorter)
                     break
-        return min(candidates, key=lambda expr: (_size(expr), sp.default_sort_key(expr)))
+        return min(candidates, key=lambda expr: (_effort(expr), sp.default_sort_key(expr)))
 
     def _factored(self, polynomial: fmpz_mpoly) -> tuple[_Term, list[tuple[list[_Term], int]]]:
         """The plain part, and the factors that are sums of unlike terms."""
