@@ -93,6 +93,7 @@ def test_the_description_of_a_region_is_the_same_set(rng):
         (sp.exp(-p) - 1, -1),
         (p - q, None),
         ((p - q) ** 2, None),
+        ((7 * p - 3) ** 2 - R(1, 10**30), None),
         (sp.exp(-p) - q, None),
     ],
     ids=str,

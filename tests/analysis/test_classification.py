@@ -9,7 +9,7 @@ from hypothesis import given, settings
 
 import exactmarkov as em
 from tests import oracles
-from tests.chains import ONEGIN, fractions, parametric_samples, random_start, randoms, samples
+from tests.chains import ONEGIN, Sample, fractions, parametric_samples, random_start, randoms, samples
 
 R = sp.Rational
 p, q, p0, p1 = sp.symbols("p q p0 p1")
@@ -144,3 +144,24 @@ def test_reasons_name_a_witness():
     assert "irreducible and aperiodic" in em.is_ergodic(chain).reason
     assert '{"a", "b"}' in em.has_unique_stationary(chain).reason
     assert '{"a", "b"}' in em.is_absorbing(chain).reason
+
+
+def tangled_sample(rng):
+    """Rows whose entries bound the parameters together, so the boundary is not that of a square."""
+    r, size = sp.Symbol("r"), rng.randint(2, 4)
+    choices = [[1], [p, 1 - p], [2 * q, 1 - 2 * q], [p, q, 1 - p - q], [p - r, r, 1 - p], [p * q, 1 - p * q]]
+    choices += [[p / (p + r), r / (p + r)], [(p - q) ** 2, 1 - (p - q) ** 2]]
+    rows = [rng.choice([row for row in choices if len(row) <= size]) for _ in range(size)]
+    return Sample([rng.sample([*row, *[0] * (size - len(row))], size) for row in rows], list(range(size)))
+
+
+@settings(max_examples=8)
+@given(randoms.map(tangled_sample))
+def test_conditions_on_a_tangled_boundary(sample):
+    conditions = {question: question(sample.chain).condition for question in DEFINITIONS}
+    for values in product([R(0), R(1, 2), R(1)], repeat=len(sample.symbols)):
+        point = dict(zip(sample.symbols, values))
+        if all(entry.is_nonnegative and entry.is_finite for entry in sp.Matrix(sample.rows).xreplace(point)):
+            numeric = sample.at(point)
+            for question, condition in conditions.items():
+                assert bool(condition.xreplace(point)) == DEFINITIONS[question](numeric), (sample, question, point)

@@ -18,11 +18,12 @@ from tests.chains import (
     randoms,
     samples,
     some_times,
+    typed_sample,
 )
 from tests.oracles import is_close, mp
 
 R = sp.Rational
-p0, p1, t, x = sp.symbols("p0 p1 t x")
+p, q, p0, p1, t, x = sp.symbols("p q p0 p1 t x")
 
 
 def spectrum(sample):
@@ -61,6 +62,16 @@ def test_eigenvalues_and_the_gap(sample):
     assert is_close(in_order(root for root, k in rounded.items() for _ in range(k)), expected)
     assert next(iter(exact)) == int(not sample.continuous)
     assert sample.size == 1 or is_close(em.evaluate(em.spectral_gap(sample.chain)), gap(sample))
+
+
+@settings(max_examples=20)
+@given(parametric_samples(4), randoms)
+def test_eigenvalues_and_the_gap_with_parameters(sample, rng):
+    point = random_point(rng, sample)
+    roots = [em.evaluate(root, point) for root, k in em.eigenvalues(sample.chain).items() for _ in range(k)]
+    assert is_close(in_order(roots), in_order(spectrum(sample.at(point)))), point
+    if sample.size > 1:
+        assert is_close(em.evaluate(em.spectral_gap(sample.chain), point), gap(sample.at(point))), point
 
 
 def test_the_ehrenfest_spectrum():
@@ -151,3 +162,14 @@ def test_a_mixing_time_near_a_billion():
 def test_refusals(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_long_decimals_beside_a_parameter():
+    chain = em.MarkovChain("1-0.1234567891p, 0.1234567891p; 0.2234567891p, 1-0.2234567891p")
+    assert [sp.expand(root) for root in em.eigenvalues(chain)] == [1, 1 - R("0.3469135782") * p]
+
+
+def test_named_roots_evaluate_where_their_cubic_factors():
+    sample, point = typed_sample("q, 0, 1-q, 0; 0, q, 0, 1-q; 0, p, 0, 1-p; q, 0, 0, 1-q"), {p: R(2, 3), q: R(2, 3)}
+    roots = [em.evaluate(root, point) for root in em.eigenvalues(sample.chain)]
+    assert is_close(in_order(roots), in_order(spectrum(sample.at(point))))

@@ -6,7 +6,7 @@ from itertools import product
 
 import pytest
 import sympy as sp
-from hypothesis import given, settings
+from hypothesis import assume, given, reject, settings
 
 import exactmarkov as em
 from tests import oracles
@@ -198,3 +198,20 @@ RATES = em.ContinuousChain("0, a; b, 0")
 def test_refusals(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+@settings(max_examples=20)
+@given(parametric_samples(4).filter(lambda s: oracles.transient_states(s.at({p: R(1, 2), q: R(1, 2)}))), randoms)
+def test_the_quasi_stationary_formula_is_the_conditioned_law_at_a_late_time(sample, rng):
+    point = random_point(rng, sample)
+    numeric = sample.at(point)
+    transient = oracles.transient_states(numeric)
+    try:
+        law = em.quasi_stationary(sample.chain, sample.states[transient[0]])
+    except (em.UndecidedError, em.UndefinedError):
+        reject()
+    assume(law.conditions.subs(point))
+    # Adding a multiple of the identity keeps the direction, and damps oscillation.
+    block = oracles.numbers([[numeric.rows[i][j] + 5 * (i == j) for j in transient] for i in transient])
+    late = (block ** (10**12)).tolist()[0]
+    assert is_close(em.evaluate(list(law), point), [x / sum(late) for x in late], digits=8, floor=1), point

@@ -109,3 +109,8 @@ def test_refusals():
     ):
         with pytest.raises(em.InputError):
             call(argument)
+
+
+def test_a_hopeless_moment_is_refused():
+    with pytest.raises(em.LimitError):
+        em.first_passage("1/2 1/2; 0 1", 1, 0).moment(10**6)

@@ -97,3 +97,9 @@ def test_a_missing_value_is_named():
 def test_bad_digits(digits):
     with pytest.raises(em.InputError, match="digits"):
         em.stationary(CUBIC.chain, digits=digits)
+
+
+@pytest.mark.parametrize("values", [{"n": -1, "x": 0}, {"n": "1/2", "x": 0}, {"n": 1, "x": 2}], ids=str)
+def test_values_that_subs_refuses_are_not_evaluated(values):
+    with pytest.raises(em.InputError):
+        em.evaluate(em.distribution("1/2 1/2; 1/3 2/3", "n", ["x", "1-x"]), values)

@@ -232,3 +232,9 @@ def test_symbolic_rewards_and_discount():
 def test_refusals(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_a_symbolic_discount_states_its_range():
+    values = em.expected_reward(OZ, "R", discount="x")
+    assert [bool(values.conditions.subs(x, value)) for value in (R(1, 2), 1, 2)] == [True, False, False]
+    assert list(values.subs(x=1)) == [sp.oo] * 3

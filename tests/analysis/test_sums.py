@@ -234,3 +234,21 @@ def test_a_bridge_at_symbolic_times(sample, rng):
 def test_refusals(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+@given(samples(4, continuous=False), randoms)
+def test_without_a_start_an_answer_holds_for_every_start(sample, rng):
+    event, known = random_event(rng, sample, 1), random_event(rng, sample, rng.randint(0, 2))
+    arguments, starts = (labelled(sample, event), labelled(sample, known)), oracles.identity(sample.size)
+    answers = {chance(sample, x, event, known) / whole for x in starts if (whole := chance(sample, x, known))}
+    if len(answers) == 1:
+        assert {fractions(em.probability(sample.chain, *arguments))} == answers, arguments
+    else:
+        with pytest.raises(em.UndefinedError, match="start=" if answers else "probability 0"):
+            em.probability(sample.chain, *arguments)
+
+
+def test_the_values_of_a_sum_are_found_as_any_number_and_rise():
+    law = em.distribution_of_sum(HALVES, ["1/2", 0], 2, start=0)
+    assert law[Fraction(1, 2)] == law[0.5] == law[R(1, 2)] == R(5, 12)
+    assert em.distribution_of_sum(HALVES, ["sqrt(2)", 1], 2).states == (2, 1 + sp.sqrt(2), 2 * sp.sqrt(2))

@@ -145,6 +145,14 @@ def test_a_queue_in_two_rates():
     assert is_close(em.evaluate(formulas, {**point, t: R(3, 4)}), oracles.exponential(sample.at(point).rows, R(3, 4)))
 
 
+@pytest.mark.parametrize("entry", [sp.sqrt(2) / 2, sp.sqrt(5) - 2, sp.exp(-1), sp.cbrt(2) / 2], ids=str)
+def test_irrational_entries(entry):
+    rows = [[1 - entry, entry, 0], [0, R(1, 2), R(1, 2)], [entry, 0, 1 - entry]]
+    formulas = em.transition(rows, "n")
+    for k in 0, 1, 5:
+        assert is_close(em.evaluate(formulas, n=k)[0], (oracles.numbers(rows) ** k).tolist()[0])
+
+
 def test_a_time_may_be_a_formula():
     later = em.transition(KINDS["singular"], "2k+1")[0, 0], em.transition("0 1; 1 0", "2k+1")[0, 1]
     assert all(is_close(em.evaluate(later, k=k), [Fraction(1, 5), 1]) for k in range(3))

@@ -257,3 +257,17 @@ def test_text_is_never_run(tmp_path):
         with pytest.raises(em.InputError):
             call()
     assert not trace.exists()
+
+
+def test_a_value_for_one_tied_parameter_fixes_the_other():
+    chain = em.MarkovChain("p, q; q, p", assume="p+q=1").subs(p="1/3")
+    assert (chain.matrix, chain.parameters) == (sp.Matrix([[1, 2], [2, 1]]) / 3, ())
+
+
+def test_the_domain_leaves_out_poles_and_roots_of_negatives():
+    for rate, outside in ("1/p^2", 0), ("1 + sqrt(p)", -1):
+        domain = em.ContinuousChain([[0, rate], [1, 0]]).domain
+        assert domain.subs(p, 2)
+        assert not domain.subs(p, outside)
+    with pytest.raises(em.InputError, match="divides by zero"):
+        em.MarkovChain("1/p, 1-1/p; 0, 1").subs(p=0)

@@ -19,6 +19,7 @@ RESULTS = {
     "limit": (LEAKY, lambda c: em.limiting(c, ["x", "1-x", 0])),
     "powers": (ONEGIN, lambda c: em.transition(c, "n")),
     "a row": (ONEGIN, lambda c: em.transition(c, "n")["C"]),
+    "root sums": (CUBIC, lambda c: em.distribution(c, "n", 0)),
     "eigenvalues": (ONEGIN, em.eigenvalues),
     "named roots": (CUBIC, em.eigenvalues),
     "law of a sum": (ONEGIN, lambda c: em.distribution_of_sum(c, "V", 2)),
@@ -46,6 +47,8 @@ OTHERS = {
     "normal law": lambda: em.normal_approximation(ONEGIN, "V", "n"),
     "first passage": lambda: em.first_passage(ONEGIN, "C", "V"),
     "sensitivity": lambda: em.sensitivity(ONEGIN, "p0"),
+    "digits": lambda: em.transition(CUBIC.subs(p="1/5"), 100, digits=40),
+    "eigenvalues in digits": lambda: em.eigenvalues(CUBIC.subs(p="1/5"), digits=40),
     "a gap": lambda: em.spectral_gap(CUBIC),
     "a root sum": lambda: em.covariance(CUBIC.subs(p="1/5"), 0, "m"),
     "overview": lambda: em.analyze(ONEGIN),
@@ -132,3 +135,18 @@ def test_an_undecided_verdict_has_no_truth_value():
     for use in bool, lambda v: not v, lambda v: v == True:  # noqa: E712
         with pytest.raises(em.UndecidedError, match="p = q"):
             use(verdict)
+
+
+@pytest.mark.parametrize("name", [name for name, (chain, _) in RESULTS.items() if chain is LEAKY])
+@pytest.mark.parametrize("values", [{"p": "1/4"}, {"q": "3/4"}], ids=["p", "q"])
+def test_either_of_two_tied_parameters_may_be_given(name, values):
+    analysis = RESULTS[name][1]
+    tied = analysis(em.MarkovChain(LEAKY, assume="p+q=1"))
+    assert tied.subs(values) == analysis(LEAKY.subs(p="1/4", q="3/4"))
+
+
+def test_arguments_may_use_a_tied_parameter():
+    chain = em.MarkovChain("p, q; 1, 0", assume="p+q=1")
+    assert em.stationary_mean(chain, ["q", -1]) == 0
+    for values in {"p": "1/4"}, {"q": "3/4"}:
+        assert list(em.distribution(chain, 0, ["q", "p"]).subs(values)) == [R(3, 4), R(1, 4)]
