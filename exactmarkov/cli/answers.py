@@ -3,6 +3,7 @@
 import inspect
 import json
 import os
+import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
 from difflib import get_close_matches
@@ -44,7 +45,11 @@ def run(name: str, arguments: Sequence[str]) -> int:
     add_options = _add_check_options if name == "check" else _add_explain_options
     is_birth_death = any(word.partition("=")[0] in ("--up", "--down", "--top") for word in rest)
     options, chain, keywords = (_birth_death if is_birth_death else _finite)(name, function, rest, add_options)
-    return (_check if name == "check" else _explain)(function, chain, keywords, options)
+    try:
+        return (_check if name == "check" else _explain)(function, chain, keywords, options)
+    except InputError as error:
+        message = re.sub(r'where=\{"(\w+)": "\.\.\."\}', r"--where \1=...", str(error))
+        raise type(error)(re.sub(r"\bat=", "--at", message)) from None
 
 
 def _analysis(name: str, arguments: Sequence[str]) -> tuple[Callable[..., Any], list[str]]:

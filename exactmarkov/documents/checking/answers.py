@@ -33,7 +33,7 @@ _CONSTANTS = {"pi": sp.pi, "e": sp.E, "i": sp.I, "I": sp.I, "j": sp.I}
 
 @dataclass(frozen=True)
 class Given:
-    """One value of an answer. ``places`` counts its decimal places, if it was typed with a point."""
+    """One value of an answer. ``places`` counts the decimal places, if it was typed with a point."""
 
     value: sp.Expr
     places: int | None = None
@@ -151,11 +151,9 @@ def _places(value: Any) -> int | None:
         return max(_places(value.real) or 0, _places(value.imag) or 0)
     if isinstance(value, sp.Expr) and not value.is_Float:
         return max((_places(part) or 0 for part in value.atoms(sp.Float)), default=None)
-    if isinstance(value, str) and re.search("[ijIⅈ]", value):
-        return max(map(len, re.findall(r"\.([0-9]+)", value)), default=None)
     if (isinstance(value, str | Decimal) or is_float(value)) and (match := _DECIMAL.fullmatch(str(value))):
         return max(2 * len(match[2]) - int(Decimal(match[1].replace("−", "-")).as_tuple().exponent), 0)
-    return None
+    return max(map(len, re.findall(r"\.([0-9]+)", value)), default=None) if isinstance(value, str) else None
 
 
 def position_in(index: StateIndex, label: Any, place: str) -> int:

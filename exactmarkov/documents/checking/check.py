@@ -188,6 +188,12 @@ class _Judge:
             given = reader.matrix(answer, _index(right), _index(right[right.states[0]])) if len(right) else []
         elif _is_one_formula(answer, right):
             given = _at_each_state(self.question, answer, right, symbols)
+        elif self.question.call.name == "distribution_of_sum" and isinstance(law := items_of(answer), Mapping):
+            chances = {reader.given(total).value: chance for total, chance in law.items()}
+            for total in chances.keys() - set(right.states):
+                if reader.given(chances.pop(total)).value != 0:
+                    return Checked(False, ["The sum is never ", total, "."])
+            given = reader.vector(chances, _index(right))
         else:
             given = reader.vector(answer, _index(right))
         if provided is not sp.true and any(x.value.has(sp.Piecewise) for x in given):

@@ -1,6 +1,6 @@
 """To how many places decimals are correct: to k places if they are within half a unit of place k."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import log10
 from typing import Any
 
@@ -10,7 +10,10 @@ from exactmarkov.algebra.numerics import numerical
 from exactmarkov.algebra.regions import constant_sign
 from exactmarkov.documents.checking.answers import Given
 from exactmarkov.documents.checking.outcome import Checked
+from exactmarkov.errors import UndefinedError
 from exactmarkov.notation.shapes import rounded
+
+_DIGITS = 60
 
 
 def correct_places(given: sp.Expr, right: sp.Expr, most: int) -> int:
@@ -26,6 +29,14 @@ def correct_places(given: sp.Expr, right: sp.Expr, most: int) -> int:
         is_close = all(constant_sign(half + side * size) >= 0 for size in sizes for side in (1, -1))
         low, high = (middle, high) if is_close else (low, middle - 1)
     return low
+
+
+def at_time(formula: sp.Expr, time: Mapping[sp.Symbol, sp.Expr]) -> sp.Rational:
+    """The value of a formula, to many more places than anyone types."""
+    number = numerical(formula, _DIGITS, time)
+    if not isinstance(value := rounded(number, _DIGITS), sp.Float | sp.Integer):
+        raise UndefinedError("The value is not a finite real number.")
+    return sp.Rational(value)
 
 
 def are_decimals(given: Sequence[Given], right: Sequence[sp.Expr]) -> bool:

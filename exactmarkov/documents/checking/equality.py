@@ -17,6 +17,7 @@ from sympy.logic.boolalg import Boolean
 from exactmarkov.algebra.balls import certified_sign
 from exactmarkov.algebra.fields import factored, field_of, is_zero
 from exactmarkov.algebra.magnitudes import absolute
+from exactmarkov.algebra.numerics import numerical
 from exactmarkov.algebra.regions import Region, holds_at
 from exactmarkov.algebra.roots import PROOF_SECONDS
 from exactmarkov.core.assumptions import solved, substituted
@@ -135,6 +136,9 @@ class Scope:
                 return self._on_equation(given, right, equation, dict([solved(sp.Eq(gap, 0, evaluate=False), gap)]))
         if not _has_value(right):
             return Finding(True)
+        for time in self.times if given is sp.nan else ():
+            if self._has_begun(time) and self.region.proves(time <= 0):
+                return Finding(True, gaps=time <= 0)
         if not _has_value(given) or given.is_infinite or right.is_infinite:
             return self._differs_everywhere(given.free_symbols | right.free_symbols)
         return self._vanishes(given - right)
@@ -177,6 +181,12 @@ class Scope:
     def _at_first_times(self, gap: sp.Expr, time: sp.Symbol) -> Iterator[Finding]:
         # Under a further condition on the time, a first value may lie outside the scope, and so refutes nothing.
         is_free = all(c == (time >= 0) for c in self.region.conditions if time in c.free_symbols)
+        if is_free and not self.continuous and not _has_value(gap.xreplace({time: sp.S.Zero})):
+            # As in Var Sₙ/n². What the numerator does at 0 says nothing.
+            if _has_value((later := gap.xreplace({time: time + 1})).xreplace({time: sp.S.Zero})):
+                yield _located(self._vanishes(later), {time: time + 1})
+                return
+            is_free = False
         for k, value in enumerate(deciding_values(gap, time, continuous=self.continuous)):
             finding = self._vanishes(value) if _has_value(value) else Finding(None)
             if finding.equal is False and not (is_free and not self.continuous):
@@ -276,6 +286,8 @@ def _is_nonzero_at(expr: sp.Expr, point: Point) -> bool:
         is_plain = not expr.atoms(sp.Function, sp.RootSum) and expr.is_rational_function()
         if is_plain and (value := expr.xreplace(point)).is_Rational:
             return bool(value != 0)
+        if expr.has(sp.Sum, sp.Product, sp.harmonic):
+            return bool(numerical(expr, 5, point) != 0)
         return certified_sign(sp.Abs(expr, evaluate=False), point) == 1
     return False
 

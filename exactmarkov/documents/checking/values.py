@@ -22,8 +22,10 @@ from exactmarkov.documents.checking.slips import Slip, Suspects, Table
 from exactmarkov.errors import ExactMarkovError, UndefinedError
 from exactmarkov.notation.printer import to_text
 from exactmarkov.notation.shapes import rounded
+from exactmarkov.notation.writer import symbols_of
 
 _LONGEST_SHOWN = 150
+_LAST_TIME_COMPARED = 10
 _FIRST_STEPS = 1, 2, 3
 
 
@@ -50,7 +52,28 @@ class Marking:
             place = self.right.place([finding.equal for finding in self._findings].index(None))
             return Checked(None, [f"{place} could not be proved equal to the right one, nor different from it."])
         close = decimals.rounded_answer(self.given, self.right.values, self._exact()) if self._is_decimal else None
+        close = self._rounded_formula() if close is None else close
         return self._blame() if close is None else close
+
+    def _rounded_formula(self) -> Checked | None:
+        """A formula in time whose constants were rounded."""
+        most = max(x.places or 0 for x in self.given)
+        if most < 2 or len(symbols := symbols_of([*self._values, *self.right.values])) != 1:
+            return None
+        if (time := symbols.pop()) not in self.question.times:
+            return None
+        with suppress(ExactMarkovError):
+            pairs = list(zip(self._values, self.right.values))
+            steps = [{time: sp.Integer(k)} for k in range(_LAST_TIME_COMPARED + 1)]
+            places = min(
+                decimals.correct_places(*(decimals.at_time(x, t) for x in pair), most) for pair in pairs for t in steps
+            )
+            if places >= max(most - 1, 2):
+                words = f"Its constants are rounded. It is correct to {decimals.in_places(places)} at "
+                return Checked(
+                    False, [words, time, f" = 0, 1, …, {_LAST_TIME_COMPARED}.", *self._exact()], places=places
+                )
+        return None
 
     @cached_property
     def _values(self) -> list[sp.Expr]:
@@ -117,7 +140,7 @@ class Marking:
                 ".",
             ]
         pieces = [f"{place} should be ", right, "."] if _length(right) < _LONGEST_SHOWN else [f"{place} is not right."]
-        symbols = given.free_symbols | right.free_symbols
+        symbols = symbols_of([given, right])
         if not symbols:
             return [*pieces[:-1], ", not ", given, "."] if len(pieces) > 1 and _length(given) < 60 else pieces
         if point:
@@ -143,12 +166,10 @@ class Marking:
         return next((slip for slip in slips if self._matches(slip.values)), None)
 
     def _matches(self, values: Sequence[sp.Expr]) -> bool:
-        if any(value.has(sp.nan, sp.zoo) for value in values):
-            return False
         with suppress(ExactMarkovError):
-            if decimals.are_decimals(self.given, values) and max(x.places or 0 for x in self.given) > 1:
-                return decimals.are_rounded_from(self.given, values)
-            if all(self._compare(given, value).equal for given, value in zip(self._values, values)):
+            if self._is_decimal and max(x.places or 0 for x in self.given) > 1:
+                return not any(x.has(sp.nan, sp.zoo) for x in values) and decimals.are_rounded_from(self.given, values)
+            if all(not y.has(sp.nan, sp.zoo) and self._compare(x, y).equal for x, y in zip(self._values, values)):
                 # What differs from the right answer only where it has no value is no other answer.
                 return not all(self._compare(value, right).equal for value, right in zip(values, self.right.values))
         return False
@@ -160,7 +181,7 @@ def _length(value: sp.Expr) -> int:
 
 def _value_at(expr: sp.Expr, point: Point) -> sp.Expr | None:
     """The exact value if it is short, and otherwise its first digits. None if there is none."""
-    if not expr.free_symbols <= point.keys():
+    if not symbols_of([expr]) <= point.keys():
         value = expr.xreplace(point)
         return None if value.has(sp.nan, sp.zoo) else value
     try:

@@ -83,7 +83,7 @@ class _Steps:
             return [] if value.has(sp.Sum, sp.Product) else [value]
         return []
 
-    def _balance(self) -> Callable[[Any], Form]:
+    def _balance(self, result: Vector) -> Callable[[Any], Form]:
         sheet, i, k, parts = self.sheet, self.i, self.k, working.balance(self.chain)
         pi, weight = (
             partial(named, "stationary", sheet.letter("pi", "nu")),
@@ -102,7 +102,6 @@ class _Steps:
         closed = [] if parts.weight.has(sp.Product) else [parts.weight]
         sheet.show(equal(weight(i), product, *closed, provided=self._within(i, parts.first, parts.last), defines=True))
         sheet.step("Normalisation")
-        result = stationary(self.chain)
         if result.provided is sp.true:
             sheet.say("The weights sum to")
         else:
@@ -118,7 +117,7 @@ class _Steps:
         """π, and what follows from it."""
         sheet, name, i, k = self.sheet, self.sheet.call.name, self.i, self.k
         try:
-            pi = self._balance()
+            pi = self._balance(result if name == "stationary" else stationary(self.chain))
         except UndefinedError:
             raise self.chain.unanswerable(f"Without one stationary distribution, how to work out {name}") from None
         if name == "stationary_mean":
@@ -223,7 +222,7 @@ class _Steps:
         scale = lambda last: over("sum", odds(k), k, a, last - 1)  # noqa: E731
         nested = lambda first, last, low, high: (
             over("sum", times(odds(k), over("sum", share, j, low, high)), k, first, last) if reward != 0 else 0
-        )  # noqa: E731
+        )
         sheet.step("Summing the differences")
         if lower.is_floor and b is not sp.oo:
             sheet.say(
@@ -313,7 +312,8 @@ class _Steps:
 
 def _plain(formula: sp.Expr) -> sp.Expr:
     """A formula without the one condition that the words have stated."""
-    return formula.args[0].expr if isinstance(formula, sp.Piecewise) and len(formula.args) == 1 else formula
+    (value, _), *others = formula.args if isinstance(formula, sp.Piecewise) else [(formula, True)]
+    return formula if others else value
 
 
 def _recurrent(chain: Any, origin: sp.Expr) -> sp.Basic:
