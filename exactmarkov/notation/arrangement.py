@@ -271,7 +271,9 @@ class Arranger(Order):
         bottoms = {term.bottom for term in terms}
         if any(term.below for term in terms):
             top, bottom = top if wholly else 1, bottom if wholly and len(bottoms) == 1 else 1
-        elif bottom > 1 and (bottom not in bottoms or (1 in bottoms and not wholly)):
+        elif bottom > 1 and (
+            bottom not in bottoms or (1 in bottoms and not wholly and sum(t.bottom > 1 for t in terms) < 3)
+        ):
             top = bottom = 1
         if all(term.top < 0 for term in terms) and not any(map(self._is_imaginary, terms)):
             top = -top

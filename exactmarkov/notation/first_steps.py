@@ -124,12 +124,7 @@ def _has_cases(part: sp.Basic) -> bool:
 
 def _value_at(expr: sp.Expr, time: sp.Symbol, step: int) -> sp.Expr:
     """The value at one step, in lowest terms."""
-    from exactmarkov.algebra.roots import SumOverRoots  # Few formulas need it.
-
-    point = {time: sp.Integer(step)}
-    sums = [part for part in parts_of([expr], (sp.RootSum,)) if isinstance(part, sp.RootSum)]
-    traces = {s: SumOverRoots(s.poly, sp.Lambda(s.fun.variables, exactly(s.fun.expr, point)), s.poly.gen) for s in sums}
-    value = exactly(replaced([expr], traces)[0], point)
+    value = exactly(expr, {time: sp.Integer(step)})
     if value.has(sp.zoo, sp.nan, sp.oo, -sp.oo):
         raise ZeroDivisionError
     return lowest_terms(value)

@@ -116,9 +116,10 @@ class Order:
     def _preferred_sign(self, terms: Sequence[Term]) -> int:
         """1 for 1 - p and n - 1, -1 for their negatives, and 0 for p - q, which is as good as q - p."""
         if len(signs := {term.top > 0 for term in terms}) == 2:
-            degrees = [self._degree(term) for term in terms]
-            if max(degrees) < 1:
+            if max(map(self._degree, terms)) < 1:
                 return 0
+            terms = [term for term in terms if not self._has_radical(term)] or terms
+            degrees = [self._degree(term) for term in terms]
             leading = max(degrees) if self._descends(terms) else min(degrees)
             signs = {term.top > 0 for term, degree in zip(terms, degrees) if degree == leading}
         return 0 if len(signs) == 2 else 1 if signs.pop() else -1

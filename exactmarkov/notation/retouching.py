@@ -17,10 +17,12 @@ _LEFT_UNEVALUATED = sp.Abs, sp.Max, sp.Min, sp.atan2, sp.re, sp.erf, sp.Piecewis
 
 
 def rebuilt(expr: sp.Basic, arguments: Iterable[sp.Basic]) -> sp.Basic:
-    """The same operation on other arguments of the same values."""
+    """The same operation on other arguments."""
     arguments = tuple(arguments)
     if all(new is old for new, old in zip(arguments, expr.args)):
         return expr
+    if expr.is_Add and all(new is old or new is sp.S.Zero for new, old in zip(arguments, expr.args)):
+        return sp.Add._from_args([term for term in arguments if term is not sp.S.Zero])  # They are in order already.
     return expr.func(*arguments, evaluate=False) if isinstance(expr, _LEFT_UNEVALUATED) else expr.func(*arguments)
 
 

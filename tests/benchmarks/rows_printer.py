@@ -47,11 +47,22 @@ def rows(seed):
         rates = [[f"r{i}{j}" if i != j else 0 for j in range(5)] for i in range(5)]
         return list(em.stationary(em.ContinuousChain(rates)))
 
+    @cache
+    def powers():
+        return list(em.transition(em.lazy_chain(em.models.ehrenfest(20)), n).matrix)
+
+    @cache
+    def root_sums():
+        weights = [[rng.randint(1, 20) for _ in range(20)] for _ in range(20)]
+        return list(em.distribution(em.MarkovChain(weights, normalize="rows"), n, 0))
+
     jobs = {
         "a polynomial of 4,845 terms": polynomial,
         "500 fractions of 6,000 digits": long_fractions,
         "200 closed forms": closed_forms,
         "π of the general 5-state chain": stationary,
+        "Pⁿ of the lazy 20-ball Ehrenfest chain": powers,
+        "a row of Pⁿ for a dense 20-state chain": root_sums,
     }
     for name, value in jobs.items():
         for ours, theirs in (em.formula, sp.sstr), (em.latex, sp.latex):
