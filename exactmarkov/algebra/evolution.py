@@ -16,7 +16,8 @@ from exactmarkov import limits
 from exactmarkov.algebra.closed_form import ClosedForm
 from exactmarkov.algebra.fields import Element, Field, FunctionField, Whole
 from exactmarkov.algebra.graphs import search_tree
-from exactmarkov.algebra.orbits import REMEDY, Orbit, Reached
+from exactmarkov.algebra.orbits import Orbit, Reached
+from exactmarkov.algebra.powers import REMEDY, Power
 from exactmarkov.algebra.regions import Region, compared
 from exactmarkov.algebra.roots import PROOF_SECONDS
 from exactmarkov.algebra.spectra import Rows
@@ -40,6 +41,7 @@ class Evolution:
     def __init__(self, field: Field, rows: Rows, time: sp.Expr, region: Region, *, continuous: bool) -> None:
         self.field, self.rows, self.time, self.region, self.continuous = field, rows, time, region, continuous
         self._parts: dict[tuple[int, ...], Reached] = {}
+        self._powers: dict[Reached, Power] = {}
         self._signs: dict[sp.Expr, int | None] = {}
         self._forms: dict[tuple[Reached, int], tuple[ClosedForm, Multiplier, list[Whole]]] = {}
 
@@ -53,8 +55,7 @@ class Evolution:
         part, field = self._parts[members], self.field
         orbit = Orbit(part, start, probes)
         if self.time == 0 or (self.time.is_Integer and not self.continuous and self._is_expanded(part)):
-            state = orbit.after(int(self.time))
-            return Readings(lambda k: field.expression(state(k)))
+            return Readings(self._powers.setdefault(part, Power(part, int(self.time))).readings(orbit))
         cap, terms = orbit.recurrence()
         form, weigh, denominators = self._form(part, cap)
 

@@ -50,7 +50,8 @@ class RationalField:
 
     def total(self, values: Iterable[Element]) -> Element:
         """The sum."""
-        return sum(values, self.zero)
+        terms = iter(values)
+        return sum(terms, next(terms, self.zero))
 
 
 class FunctionField:

@@ -64,9 +64,9 @@ def reversed_graph(graph: Graph) -> list[list[int]]:
 def search_tree(graph: Graph, roots: Iterable[int], stop: Collection[int] = ()) -> dict[int, int | None]:
     """The parent of each vertex that the roots reach, in breadth-first order. Paths end at ``stop``."""
     parents: dict[int, int | None] = dict.fromkeys(roots)
-    queue = list(parents)
+    queue, size = list(parents), len(graph)
     for i in queue:
-        if len(parents) == len(graph):
+        if len(queue) == size:
             break
         if i not in stop:
             for j in graph[i]:

@@ -41,6 +41,7 @@ class _Matrix:
         widest = int(np.bincount(columns).max()) if block.transposed else 2
         # Products may wrap around in 64 bits: only the residual itself has to fit.
         self.kind = np.int64 if self.bits + widest.bit_length() < 61 else object
+        self._is_small = self.bits + widest.bit_length() <= 22
         exact = np.array(values, self.kind) << np.array(self.shifts, self.kind)[rows]
         if block.transposed:
             order = np.argsort(columns, kind="stable")
@@ -78,6 +79,10 @@ class _Matrix:
 
     def times(self, digits: Array) -> Array:
         """The exact product."""
+        if self._is_small and self.is_dense:
+            # Halves of digits times small entries are exact in floats, which multiply far faster than integers.
+            high, low = (np.ldexp(self.floats @ half.astype(float), self.bits) for half in divmod(digits, 1 << 31))
+            return (high.astype(np.int64) << 31) + low.astype(np.int64)  # type: ignore[no-any-return]
         if self._integers is not None:
             return self._integers @ digits  # type: ignore[no-any-return]
         return np.add.reduceat(self._exact[:, None] * digits.astype(object)[self._columns], self._starts)
@@ -123,7 +128,7 @@ def _lifted(block: Block, matrix: _Matrix, solve: Callable[[Array], Array], widt
         if denominator and (found := numerators_of(_joined(digits, width), bits, denominator)):
             count = len(block.columns)
             columns = [[value << shift for value, shift in zip(found[0][k::count], after)] for k in range(count)]
-            if _satisfies(block, columns, found[1], matrix.is_dense):
+            if _satisfies(block, columns, found[1]):
                 return Solution(columns, found[1])
     return None
 
@@ -167,11 +172,11 @@ def _bytes(values: Array) -> Array:
     return values.astype("<i8", copy=False).view(np.uint8).reshape(-1, 8)
 
 
-def _satisfies(block: Block, columns: list[list[fmpz]], denominator: fmpz, is_dense: bool) -> bool:
-    if is_dense:
+def _satisfies(block: Block, columns: list[list[fmpz]], denominator: fmpz) -> bool:
+    if len(columns) > 4 and block.entry_count > _DENSE_SHARE * block.size**2:
         matrix, right = block.dense()
         return bool(matrix * fmpz_mat(columns).transpose() == right * denominator)
-    rows = Block(block.rows, [], block.transposed).augmented_rows()
+    rows = Block(block.rows, [], transposed=True).augmented_rows() if block.transposed else block.rows
     return all(
         sum(map(mul, row.values(), map(column.__getitem__, row))) == denominator * value
         for column, right in zip(columns, block.columns)

@@ -1,19 +1,14 @@
-"""The vectors x, xM, xM², …: their first terms, the recurrence that they satisfy, and a far term."""
+"""The vectors x, xM, xM², …: their first terms, and the recurrence that they satisfy."""
 
-from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
 
-from exactmarkov import limits
 from exactmarkov.algebra.fields import Element, Field, Whole
 from exactmarkov.algebra.partial_fractions import Pole, expanded, pole
 from exactmarkov.algebra.polynomials import Polynomial
 from exactmarkov.algebra.spectra import Factors, Rows, characteristic_factors, submatrix
 from exactmarkov.algebra.stepping import Multiplier, multiplier
-from exactmarkov.progress import tracked
-
-REMEDY = 'Ask for digits=, or evaluate the formula for a symbolic time "n".'
 
 
 class Reached:
@@ -27,7 +22,8 @@ class Reached:
         columns: list[dict[int, Whole]] = [{} for _ in members]
         for (i, j), whole in zip(((i, j) for i, row in enumerate(self._rows) for j in row), wholes):
             columns[j][i] = whole
-        self.step, self.entry_count = multiplier(field, columns, len(members)), len(wholes)
+        self.columns, self.entry_count = columns, len(wholes)
+        self.step = multiplier(field, columns, len(members))
         self._annihilators: dict[int, tuple[Polynomial, Multiplier]] = {}
 
     @cached_property
@@ -67,24 +63,24 @@ class Orbit:
     """The whole vectors x (sM)ᵏ for k = 0, 1, …, where s is the scale, and the readings that are taken of them."""
 
     def __init__(self, part: Reached, start: Mapping[int, Element], probes: Rows | None) -> None:
-        self._part, self._probes, self._field = part, probes, part.field
-        self._first, self._denominator = part.field.cleared([start.get(i, part.field.zero) for i in part.members])
+        self._part, self.probes, self._field = part, probes, part.field
+        self.first, self.denominator = part.field.cleared([start.get(i, part.field.zero) for i in part.members])
 
     def __iter__(self) -> Iterator[list[Whole]]:
-        vector = self._first
+        vector = self.first
         while True:
             yield vector
             vector = self._part.step(vector)
 
     def read(self, vectors: Sequence[Sequence[Whole]], k: int) -> tuple[list[Whole], Whole]:
         """Reading number k of each vector, and their denominator."""
-        place, zero = self._part.place, 0 * self._denominator
-        if self._probes is None:
-            return [vector[place[k]] if k in place else zero for vector in vectors], self._denominator
-        probe = {place[i]: value for i, value in self._probes[k].items() if i in place}
+        place, zero = self._part.place, 0 * self.denominator
+        if self.probes is None:
+            return [vector[place[k]] if k in place else zero for vector in vectors], self.denominator
+        probe = {place[i]: value for i, value in self.probes[k].items() if i in place}
         wholes, scale = self._field.cleared(probe.values())
         weigh = multiplier(self._field, [dict(zip(probe, wholes))], len(place))
-        return [weigh(vector)[0] for vector in vectors], scale * self._denominator
+        return [weigh(vector)[0] for vector in vectors], scale * self.denominator
 
     def recurrence(self) -> tuple[int, list[list[Whole]]]:
         """A cap on multiplicities that is proved enough for this start, and as many vectors as the recurrence needs."""
@@ -96,42 +92,3 @@ class Orbit:
             if is_whole or not any(test(entry)[0] for entry in zip(*vectors)):
                 return cap, vectors[:degree]
             cap *= 2
-
-    def after(self, steps: int) -> Callable[[int], Element]:
-        """Each reading after a number of steps."""
-        part, field = self._part, self._field
-        size = len(part.members)
-        if field.variables or steps * part.entry_count <= 2 * size**3:
-            if not field.variables:
-                _check_digits(steps * part.scale.bit_length() * min(size, part.entry_count))
-            vectors, below = (
-                [deque(tracked(islice(self, steps + 1), "Stepping", steps), maxlen=1).pop()],
-                part.scale**steps,
-            )
-            weigh: Multiplier = list
-        else:
-            cap, vectors = self.recurrence()
-            remainder = _power_of_x(steps, part.annihilator(cap)[0], size)
-            weigh, (below,) = part.weigher([[remainder[k] for k in range(len(vectors))]])
-
-        def reading(k: int) -> Element:
-            terms, scale = self.read(vectors, k)
-            return field.ratio(weigh(terms)[0], below * scale)
-
-        return reading
-
-
-def _power_of_x(exponent: int, modulus: Polynomial, entries: int) -> Polynomial:
-    """By squaring. Once its digits double with the exponent, they foretell the size of the answer."""
-    power, reached, bits = modulus**0, 0, 0
-    for bit in bin(exponent)[2:]:
-        power, reached = (power * power).left_shift(int(bit)) % modulus, 2 * reached + int(bit)
-        bits, before = power.denom().bit_length(), bits
-        if reached > 4 * modulus.degree() and bits > 1.5 * before:
-            _check_digits(bits * exponent // reached * entries)
-    return power
-
-
-def _check_digits(bits: int) -> None:
-    """``bits`` counts the denominators. The numerators are as long."""
-    limits.check_answer("answer_digits", bits * 6 // 10, "The exact answer would have too many digits", REMEDY)

@@ -5,7 +5,7 @@ from itertools import count
 from math import prod
 from typing import TypeAlias
 
-from flint import fmpq_poly, fmpz, fmpz_mat, fmpz_poly, nmod, nmod_mat, nmod_poly
+from flint import fmpq_poly, fmpz, fmpz_mat, fmpz_mpoly, fmpz_poly, nmod, nmod_mat, nmod_poly
 
 from exactmarkov.algebra.expressions import irreducible_factors
 from exactmarkov.algebra.fields import Element, Field
@@ -37,21 +37,30 @@ def characteristic_factors(field: Field, rows: Rows) -> Factors:
     return _coprime([*found.values(), (polynomial(field, [0, 1]), 0), (polynomial(field, [-1, 1]), 0)])
 
 
+def characteristic(field: Field, rows: Rows) -> Polynomial:
+    """det(x - M), up to a constant factor."""
+    if field.variables:
+        return WithUnknown(field).monic(_symbolic_characteristic(field, rows))
+    return fmpq_poly(_whole_characteristic(field, rows))
+
+
 def _block_factors(field: Field, rows: Rows) -> Iterator[tuple[Polynomial, int]]:
-    size = len(rows)
-    if size == 1:
+    if len(rows) == 1:
         yield polynomial(field, [-rows[0].get(0, field.zero), 1]), 1
-    elif not field.variables:
-        factors = _whole_characteristic(field, rows).factor()[1]
-        yield from ((fmpq_poly(f) / f.leading_coefficient(), int(power)) for f, power in factors)
+    elif field.variables:
+        factors = irreducible_factors(_symbolic_characteristic(field, rows))[1]
+        yield from ((WithUnknown(field).monic(f), power) for f, power in factors if f.degrees()[0])
     else:
-        ring, shifted = WithUnknown(field), []
-        for i, row in enumerate(rows):
-            wholes, scale = field.cleared(row.values())
-            shifted.append(dict(zip(row, map(ring.lifted, wholes))))
-            shifted[i][i] = shifted[i].get(i, 0) - ring.lifted(scale, [1])
-        determinant = triangularize(shifted, markowitz_order(shifted) or [])
-        yield from ((ring.monic(f), power) for f, power in irreducible_factors(determinant)[1] if f.degrees()[0])
+        yield from ((f / f.leading_coefficient(), int(power)) for f, power in characteristic(field, rows).factor()[1])
+
+
+def _symbolic_characteristic(field: Field, rows: Rows) -> fmpz_mpoly:
+    ring, shifted = WithUnknown(field), []
+    for i, row in enumerate(rows):
+        wholes, scale = field.cleared(row.values())
+        shifted.append(dict(zip(row, map(ring.lifted, wholes))))
+        shifted[i][i] = shifted[i].get(i, 0) - ring.lifted(scale, [1])
+    return triangularize(shifted, markowitz_order(shifted) or [])
 
 
 def _whole_characteristic(field: Field, rows: Rows) -> fmpz_poly:

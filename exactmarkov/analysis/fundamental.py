@@ -12,6 +12,7 @@ import sympy as sp
 
 from exactmarkov.algebra.fields import Element
 from exactmarkov.algebra.solver import Sparse
+from exactmarkov.algebra.spectra import characteristic
 from exactmarkov.algebra.vectors import Entries
 from exactmarkov.analysis.absorbing import entrance_probabilities
 from exactmarkov.analysis.classification import closed_class_names, is_irreducible
@@ -88,9 +89,10 @@ def kemeny_constant(chain: Any) -> sp.Expr:
     chain = as_chain(chain)
     if not (verdict := is_irreducible(chain)):
         raise UndefinedError(f"Kemeny's constant needs an irreducible chain. {verdict.reason} Use passage_times.")
-    generator, stopped = chain.generator, _Stopped(chain)
-    trace = generator.field.total([column[j] for j, column in stopped.visits.items()])
-    return generator.field.expression(trace - generator.dot(stopped.pi, stopped.lifetimes))
+    # It is Σ 1/(1 - λ) over the other eigenvalues, or Σ -1/λ, which the characteristic polynomial gives.
+    field, limit = chain.generator.field, int(not chain.continuous)
+    slope = characteristic(field, chain.generator.rows).derivative()
+    return field.expression(slope.derivative()(limit) / slope(limit) / 2)
 
 
 def _table(origin: Origin, states: Sequence[int], column: Callable[[int], Entries], title: str = "") -> Matrix:
