@@ -1,13 +1,16 @@
 """Every example in the README and the manual runs, and prints what the page says.
 
-A `pycon` block is a doctest. In a `console` block each `$ exactmarkov …` line is run, and must print the lines
-below it. A block of any kind that follows `<!-- file: NAME -->` is saved under that name first. The blocks of one
+A `pycon` block is a doctest. In a `console` block each `$ exactmarkov` or `$ python` line is run, and must print the
+lines below it. A block of any kind that follows `<!-- file: NAME -->` is saved under that name first. The blocks of one
 page share a folder and their variables, and `...` in output matches anything.
 """
 
 import doctest
+import inspect
 import re
 import shlex
+import subprocess
+import sys
 from contextlib import redirect_stderr, redirect_stdout
 from contextvars import copy_context
 from io import StringIO
@@ -15,6 +18,7 @@ from pathlib import Path
 
 import pytest
 
+import exactmarkov
 from exactmarkov.cli.main import main
 
 ROOT = Path(__file__).parent.parent
@@ -34,10 +38,30 @@ def check_session(text, variables, page):
 def check_commands(text):
     for command, expected in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text.replace("\\\n    ", ""), re.MULTILINE):
         program, *arguments = shlex.split(command)
-        assert program == "exactmarkov"
-        with redirect_stdout(StringIO()) as printed, redirect_stderr(printed):
-            copy_context().run(main, arguments)
-        assert doctest.OutputChecker().check_output(expected, printed.getvalue(), FLAGS), printed.getvalue()
+        printed = {"exactmarkov": run_command, "python": run_script}[program](arguments)
+        assert doctest.OutputChecker().check_output(expected, printed, FLAGS), printed
+
+
+def run_command(arguments):
+    with redirect_stdout(StringIO()) as printed, redirect_stderr(printed):
+        copy_context().run(main, arguments)
+    return printed.getvalue()
+
+
+def run_script(arguments):
+    done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_the_reference_has_every_public_name_with_its_parameters():
+    text = (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
+    listed = dict(re.findall(r"`(\w+)(\(.*?\))?`", text))
+    assert set(exactmarkov.__all__) <= listed.keys()
+    for name in exactmarkov.__all__:
+        if listed[name]:
+            parameters = re.findall(r"[( ]\**(\w+)", listed[name])
+            assert parameters == list(inspect.signature(getattr(exactmarkov, name)).parameters)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
