@@ -102,6 +102,8 @@ class LatexPage(Page):
         if not (has_row_labels := grid.columns is not None and any(labels)) and grid.columns and not is_plain:
             head, rows = head[1:], [row[1:] for row in rows]
         times = front and front + r"\times "
+        if grid.columns is None and len(labels) == 1 and not is_plain:
+            return rf"{labels[0]} \mapsto {times}{texts[0]}"  # A label over a rule would look like a fraction.
         if not self._needs_listing(grid, [head, *rows] if head else rows, width_of(front)):
             return front + _matrix(rows) if is_plain else times + _ruled(head, rows, has_row_labels)
         if grid.columns is not None:

@@ -32,6 +32,9 @@ TEXT = [
     (-1 / (1 - 2 * p), "1/(2p - 1)"),
     (-1 / (2 - p), "-1/(2 - p)"),
     (p * q + n - 1, "p·q + n - 1"),
+    ((sp.exp(p) - 1) / p, "(e^p - 1)/p"),
+    (1 / (k * mu - lam), "1/(kμ - λ)"),
+    (p * (1 - p) * (p - 1) + (1 - p) * q, "(1 - p)(q - p(1 - p))"),
     (Fraction(2, 6), "1/3"),
     (em.evaluate("1/3", 40), "0." + "3" * 40),
 ]
@@ -39,6 +42,7 @@ LATEX = [
     (p0 / Z, r"\frac{p_{0}}{1 - p_{1} + p_{0}}"),
     (3 * (-1) ** n * 6 ** (-n) / 5 + R(2, 5), r"\frac{2}{5} + \frac{3}{5} \left(-\frac{1}{6}\right)^{n}"),
     (-t * sp.exp(-t) + 1 - sp.exp(-t), "1 - (1 + t) e^{-t}"),
+    (sp.harmonic(N, 2) * sp.RisingFactorial(p, k), "(p)_{k} H_{N}^{(2)}"),
     (sp.exp(-t / 2), "e^{-t/2}"),
     (2 * 3**n, r"2 \cdot 3^{n}"),
     (sp.Sum(p**k / sp.factorial(k), (k, 0, N)), r"\sum_{k = 0}^{N} \frac{p^{k}}{k!}"),
@@ -61,6 +65,7 @@ NAMED = [
     (1 / (1 + sp.exp(-2 * t)), {"w": "exp(-t)"}, "1/(1 + w²)"),
     (((1 + sp.sqrt(5)) / 2) ** n, {"phi": "(1+sqrt(5))/2"}, "φⁿ"),
     (R(2, 5) + R(-1, 6) ** n, {"delta": "-1/6"}, "2/5 + δⁿ"),
+    (sp.Eq(lam, mu), {"rho": "lambda/mu"}, "ρ = 1"),
     (1 + p, {"delta": "p1-p0"}, "1 + p"),
 ]
 

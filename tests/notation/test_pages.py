@@ -63,6 +63,10 @@ def test_a_name_in_the_title_is_not_used_again():
     assert r"Z = (I - P + 1\pi )^{-1}" in em.latex(grid)
 
 
+def test_a_lone_entry_does_not_look_like_a_fraction():
+    assert em.latex({"up": p}) == r"\text{up} \mapsto p"
+
+
 def test_results_compile_and_fit_the_page():
     results = [WEATHER, em.stationary(WEATHER), em.analyze(TWO), em.stationary(GENERAL), em.passage_times(WEATHER)]
     results += [sp.expand((1 + p + q) ** 8) / sp.expand((1 + p - q) ** 6), sp.eye(12) / 3]
