@@ -24,8 +24,8 @@ class Limits:
     """Arrows in a diagram."""
     explained_states: int = 20
     """States in a worked solution."""
-    explained_terms: int = 2_000
-    """Operations in one step of a worked solution."""
+    explained_terms: int = 20_000
+    """Numbers, symbols and operations in one display of a worked solution."""
     nesting: int = 50
     """Depth of brackets and exponents in one expression."""
     exponent: int = 10_000

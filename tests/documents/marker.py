@@ -11,9 +11,10 @@ from scipy.linalg import expm
 import exactmarkov as em
 from exactmarkov.documents.solutions.maths import Array, Form, Label, Product, Total, Verbatim
 from exactmarkov.documents.solutions.solution import Paragraph
-from exactmarkov.notation.writer import symbols_of
 
 NODES, WEIGHTS = np.polynomial.legendre.leggauss(14)
+POINT = 0.4
+"""Where a transform is taken."""
 FAR = 60
 """Where an endless chain or series is cut off."""
 
@@ -126,7 +127,11 @@ class World:
             "hitting probability": lambda *a: (
                 self.hitting(self.closed[round(a[0]) - 1]) if a[1:] else self.hitting(self.target, self.avoid)
             )[a[-1]],
-            "hitting time": lambda i: self.until(self.target, 1)[i],
+            "hitting time": lambda *a: self.until([a[0] - 1] if a[1:] else self.target, 1)[a[-1]],
+            "passage times": lambda: np.array([self.until([j], 1) for j in range(self.size)]).T,
+            "transform": self.transform,
+            "passage mass": lambda _, time: self.arrived(time) - (self.arrived(time - 1) if time else 0),
+            "passage density": lambda time: (self.arrived(time + 1e-5) - self.arrived(time - 1e-5)) / 2e-5,
             "mean square": lambda i: self.square()[i],
             "hitting variance": lambda _, *i: self.spread(self.eye[i[0]] if i else self.start),
             "reward to come": lambda i: self.to_come()[i],
@@ -155,6 +160,20 @@ class World:
             "up": lambda i: self.matrix[i, i + 1],
             "down": lambda i: self.matrix[i, i - 1],
         }
+
+    def stopped(self, time):
+        inside = np.isin(range(self.size), self.target)
+        matrix = np.where(inside[:, None], self.eye * (not self.continuous), self.matrix)
+        return (expm(matrix * time) if self.continuous else np.linalg.matrix_power(matrix, time)) @ inside
+
+    def arrived(self, time):
+        return self.start @ self.stopped(time)
+
+    def transform(self, i):
+        inside = np.isin(range(self.size), self.target) * 1.0
+        return (inside + self.until(self.target, self.generator @ inside, POINT if self.continuous else 1 / POINT - 1))[
+            i
+        ]
 
     def spread(self, start):
         mean, square = (sum(p * x for p, x in zip(start, v) if p) for v in (self.until(self.target, 1), self.square()))
@@ -186,7 +205,7 @@ class Marker:
             return (sum if expr.is_Add else prod)(map(self.formula, expr.args))
         if isinstance(expr, sp.exp):
             return np.exp(self.formula(expr.exp))
-        exact = {s: sp.Rational(self.formula(s)).limit_denominator(10**13) for s in symbols_of([expr])}
+        exact = {s: sp.Rational(self.formula(s)).limit_denominator(10**13) for s in expr.free_symbols if not s.is_Dummy}
         if not isinstance(expr, sp.Expr):
             return bool(expr.xreplace(exact))
         return complex(em.evaluate(expr, 16, exact)).real if not expr.has(sp.I) else complex(expr.xreplace(exact))

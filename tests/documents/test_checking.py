@@ -57,6 +57,7 @@ def test_a_published_wrong_answer_shows_its_residual():
         {"R": "18/85", "S": "38/170", "C": "1 - 37/85"},
         pd.Series(PI[::-1], ["R", "C", "S"]),
         "19/85 48/85 18/85",
+        "R  18/85\nS  19/85\nC  48/85",
         "π = (19/85, 48/85, 18/85)",
         "(19, 48, 18)/85",
         "1/85 [19, 48, 18]",
@@ -80,6 +81,9 @@ RIGHT = [
     ((em.transition, TWO, "n"), "V,V", "pi + (1-pi)*(-1)^n*(p0-p1)^n"),
     ((em.transition, LAZY_RING, "n"), (0, 0), "(1 + 0^n + ((1+i)/2)^n + ((1-i)/2)^n)/4"),
     ((em.transition, SWITCH, "t"), (0, 0), "exp(-t)*cosh(t)"),
+    ((em.transition, RING, "n"), (0, 0), "(1 + (w - 1/2)^n + (-w - 1/2)^n)/3 where w = i sqrt(3)(p - 1/2)"),
+    ((em.transition, TWO, 1), None, "   C       V\nV  1 - p1  p1\nC  1 - p0  p0"),
+    ((em.stationary, SMALL), None, np.float32([0.4, 0.6])),
     ((em.transition, SWITCH, "log(2)"), (0, 0), "5/8"),
     ((em.distribution, TWO, "n", ["x0", "1-x0"]), "V", "pi + delta^n*(x0 - pi)"),
     ((em.distribution, DECAY, "t", 0), 1, f"{HYPOEXPONENTIAL} if a != b; a t exp(-a t) otherwise"),
@@ -242,6 +246,8 @@ def test_the_slip_is_named(call, at, answer, slip):
         ((em.transition, TWO.subs(p1="0.128", p0="0.663"), "n"), "V,V", "0.4319 + 0.5681*(-0.535)^n", 4),
         ((em.eigenvalues, WEATHER), None, [-0.179, 1, 0.279], 3),
         ((em.mixing_time, SWITCH), None, "0.3466", 4),
+        ((em.distribution, WEATHER, 10**18, "S"), None, [0.224, 0.565, 0.212], 3),
+        ((em.transition, WEATHER, 10**18), ("S", "C"), 0.56471, 5),
     ],
 )
 def test_decimals_are_correct_to_some_places_and_not_exact(call, at, answer, places):
@@ -330,6 +336,7 @@ def test_every_analysis_tells_its_own_answer_from_that_of_another_chain(name):
     [
         ((em.stationary, WEATHER), {"answer": [1, 2]}, "2 values, not 3"),
         ((em.stationary, WEATHER), {"answer": {"X": 1}}, 'Unknown label in answer: "X"'),
+        ((em.stationary, WEATHER), {"answer": "()"}, "empty"),
         ((em.stationary, WEATHER), {"answer": {1, 2, 3}}, "no order"),
         ((em.stationary, WEATHER), {"answer": "S=1, S=0, C=0"}, "twice"),
         ((em.stationary, WEATHER), {"answer": [1, "1/(2-2)", 0]}, 'at "C".*divides by zero'),

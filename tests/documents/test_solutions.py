@@ -14,7 +14,7 @@ import exactmarkov as em
 from exactmarkov.documents.solutions import maths
 from exactmarkov.documents.solutions.solution import Step
 from exactmarkov.documents.solutions.styles import LatexStyle, TextStyle
-from tests.documents.marker import FAR, Marker, World
+from tests.documents.marker import FAR, POINT, Marker, World
 from tests.tex import typeset
 
 VALUES = {"p": "3/10", "q": "1/5", "p0": "663/1000", "p1": "16/125", "a": "7/10", "b": "13/10", "c": "5/2", "x0": "1/5"}
@@ -30,10 +30,11 @@ CHAINS = {
     "geometric": em.MarkovChain("1-p,p; 0,1"),
     "one state": em.MarkovChain("1"),
     "letters taken": em.MarkovChain("1-delta,delta; pi*h,1-pi*h"),
-    "assumed": em.MarkovChain("0,p,q; q,0,p; 1,0,0", assume="p+q=1"),
+    "assumed": em.MarkovChain("q,p,0; 0,q,p; 0,0,1", assume="p+q=1"),
     "surds": WEATHER,
     "complex": em.MarkovChain("0,1,0; 0,1/2,1/2; 1/2,0,1/2"),
     "cubic": em.MarkovChain("1/2,1/4,1/4,0; 1/5,0,2/5,2/5; 0,1/3,1/3,1/3; 1/7,2/7,0,4/7"),
+    "ring": em.MarkovChain("0,p,1-p; 1-p,0,p; p,1-p,0"),
     "defective": em.MarkovChain("0,1,0,0; 0,1/2,1/2,0; 0,0,1/2,1/2; 0,0,0,1"),
     "mixed": MIXED,
     "ruin": RUIN,
@@ -51,7 +52,7 @@ def number(value):
 
 
 def assert_true(solution, world, points, meanings=None):
-    values = {name: number(value) for name, value in VALUES.items()} | dict.fromkeys(["z", "zeta"], 0.37)
+    values = {name: number(value) for name, value in VALUES.items()} | dict.fromkeys(["z", "zeta"], POINT)
     for point in points:
         marker = Marker(world, values | point, meanings)
         for equation, *sides in marker.faults(solution):
@@ -76,7 +77,7 @@ def assert_solved(analysis, chain, **arguments):
     world = World([list(map(number, row)) for row in entries], states, chain.continuous, **given)
     if analysis in (em.asymptotic_variance, em.variance_factor):
         world.start = world.start @ world.limit
-    times = [(0.9, 0.4)] if chain.continuous else [(0, 1), (1, 0), (3, 2)]
+    times = [(0.9, POINT)] if chain.continuous else [(0, 1), (1, 0), (3, 2)]
     points = [dict.fromkeys("ntk", n) | dict.fromkeys("ms", m) for n, m in times]
     assert_true(solution, world, points)
     assert solution.text()
@@ -106,7 +107,9 @@ def questions(chain):
     yield em.distribution, {"time": 12 - 11 * chain.continuous, "start": first}
     yield em.asymptotic_variance, {"reward": reward, "start": last}
     yield em.variance_factor, {"reward": first}
+    yield em.first_passage, {"target": [chain.states[-1]], "start": spread}
     if size < 5:
+        yield em.kemeny_constant if size == 3 else em.passage_times, {}
         yield em.variance_of_sum, {"reward": reward, "n": time}
         yield em.chebyshev_bound, {"reward": last, "n": 3, "eps": "1/4"}
         yield em.covariance, {"reward": reward, "lag": "m" if not chain.continuous else "s", "start": spread}
@@ -135,7 +138,7 @@ def test_every_equation_is_true_on_random_chains(seed):
         else em.ContinuousChain([[x * (i != j) for j, x in enumerate(row)] for i, row in enumerate(rows)])
     )
     for analysis, arguments in questions(chain):
-        if signature(analysis).parameters.keys().isdisjoint(["time", "n", "lag"]):
+        if signature(analysis).parameters.keys().isdisjoint(["time", "n", "lag"]) and analysis != em.first_passage:
             assert_solved(analysis, chain, **arguments)
 
 
@@ -305,6 +308,12 @@ def test_a_birth_death_chain_of_a_given_size_is_worked_state_by_state():
         ((em.stationary, MIXED), em.UndefinedError, "not unique"),
         ((em.transition, WALK, "n"), em.InputError, "subs"),
         ((em.long_run, WALK, 1), em.InputError, "subs"),
+        ((em.hitting_time_variance, WALK, [0, "N"]), em.InputError, "How to work out hitting_time_variance"),
+        (
+            (em.variance_of_sum, "1-a-b,a,b; c,1-c-d,d; f,g,1-f-g", 0, "n"),
+            em.LimitError,
+            "subs",
+        ),
         ((em.stationary, URN.subs(N=30)), em.LimitError, "explained_states"),
     ],
 )

@@ -44,13 +44,13 @@ def balance(chain: BirthDeathChain) -> Balance:
         members = only_class(line)
         return line.weight(members[0], state) if line.covers(*members, state) else sp.S.Zero
 
-    first, last = (_plain(derived(chain, lambda line, n=n: only_class(line)[n])[0]) for n in (0, 1))
+    first, last = (unguarded(derived(chain, lambda line, n=n: only_class(line)[n])[0]) for n in (0, 1))
     total = derived(chain, lambda line: line.mass(*only_class(line)))[0]
-    return Balance(first, last, _plain(derived(chain, weight, chain.state)[0]), total)
+    return Balance(first, last, unguarded(derived(chain, weight, chain.state)[0]), total)
 
 
-def _plain(formula: sp.Expr) -> sp.Expr:
-    """A formula without the condition for there to be a stationary distribution, which only the total needs."""
+def unguarded(formula: sp.Expr) -> sp.Expr:
+    """A formula without the condition for there to be a stationary distribution."""
     return formula.args[0].expr if isinstance(formula, sp.Piecewise) and len(formula.args) == 1 else formula
 
 

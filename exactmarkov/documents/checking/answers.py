@@ -109,7 +109,7 @@ class AnswerReader:
             cells = [found.get(k, sp.S.Zero) for k in range(len(index))]
         if len(cells) != len(index):
             raise InputError(
-                f"{place} has {len(cells)} values, not {len(index)}. Give one for each of "
+                f"{place} has {len(cells)} value{'s' * (len(cells) != 1)}, not {len(index)}. Give one for each of "
                 f"{', '.join(map(named, index.labels[:12]))}{', …' * (len(index) > 12)}, or name one entry with at=."
             )
         return [
@@ -132,7 +132,7 @@ class AnswerReader:
             lines = [lines]
         if len(lines) != len(rows):
             raise InputError(
-                f"answer has {len(lines)} rows, not {len(rows)}. Give one for each of "
+                f"answer has {len(lines)} row{'s' * (len(lines) != 1)}, not {len(rows)}. Give one for each of "
                 f"{', '.join(map(named, rows.labels[:12]))}{', …' * (len(rows) > 12)}, or name one entry with at=."
             )
         parts = (self.vector(line, columns, f"answer in row {named(label)}") for label, line in zip(rows.labels, lines))
@@ -191,15 +191,26 @@ def items_of(answer: Any) -> Sequence[Any] | Mapping[Any, Any]:
         return list(answer) if is_numbered else dict(answer.items())
     if isinstance(answer, set | frozenset):
         raise InputError("answer is a set, which has no order. Give a list in state order, or a mapping.")
-    items = answer.tolist() if hasattr(answer, "tolist") else answer
-    items = list(items) if is_several(items) else [items]
+    items = _listed(answer)
     if len(items) == 1 and is_several(items[0]):
         return items_of(items[0])
-    return [item[0] if isinstance(item, list | tuple) and len(item) == 1 else item for item in items]
+    return [column[0] if is_several(item) and len(column := _listed(item)) == 1 else item for item in items]
+
+
+def _listed(value: Any) -> list[Any]:
+    """The items or the rows. NumPy's numbers keep their type, which says how they were rounded."""
+    if isinstance(value, sp.MatrixBase):
+        return list(value.tolist())
+    value = getattr(value, "A", value)  # The rows of a numpy.matrix are matrices again.
+    return list(value) if is_several(value) else [value]
 
 
 def _typed_items(text: str) -> Sequence[str] | Mapping[str, str]:
     text, clause = _without_definitions(text)
+    if not re.search(r"[^\s,;()\[\]{}]", text):
+        raise InputError("answer is empty. Give a value for each state.")
+    if len(lines := text.strip().splitlines()) > 1 and all(len(re.split(r"\s{2,}|\t", x.strip())) == 2 for x in lines):
+        text = ",".join(re.sub(r"\s{2,}|\t", "=", line.strip()) for line in lines)
     bare = _LEFT_SIDE.sub("", text).strip()
     if "\\begin" in bare:
         return [cell + clause for row in split_matrix(bare) for cell in row]
@@ -227,7 +238,11 @@ def _without_definitions(text: str) -> tuple[str, str]:
 def _rows_of(answer: Any) -> Sequence[Any] | Mapping[Any, Any]:
     if isinstance(answer, str):
         text, clause = _without_definitions(answer)
-        return [[cell + clause for cell in row] for row in split_matrix(text)]
+        cells = [row for row in split_matrix(text) if row]
+        if len(cells) > 1 and all(len(row) == len(list(filter(None, cells[0]))) + 1 for row in cells[1:]):
+            columns = list(filter(None, cells[0]))
+            return {label: {to: cell + clause for to, cell in zip(columns, row)} for label, *row in cells[1:]}
+        return [[cell + clause for cell in row] for row in cells]
     if isinstance(answer, Chain):
         return answer.to_dict()
     if isinstance(answer, Matrix):
@@ -237,5 +252,4 @@ def _rows_of(answer: Any) -> Sequence[Any] | Mapping[Any, Any]:
         return list(rows.values()) if type(answer.index).__name__ == "RangeIndex" else rows
     if isinstance(answer, Mapping):
         return answer
-    lines = answer.tolist() if hasattr(answer, "tolist") else answer
-    return list(lines) if is_several(lines) else [lines]
+    return _listed(answer)

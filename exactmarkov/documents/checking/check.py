@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass, replace
+from inspect import signature
 from typing import Any
 
 import sympy as sp
@@ -25,12 +26,12 @@ from exactmarkov.documents.checking.spectra import check_eigenvalues
 from exactmarkov.documents.checking.statements import check_classes, check_verdict
 from exactmarkov.documents.checking.values import Marking
 from exactmarkov.documents.overview import Overview
-from exactmarkov.errors import InputError, UndefinedError
+from exactmarkov.errors import InputError, LimitError, UndefinedError
 from exactmarkov.notation.grammar import quoted
 from exactmarkov.notation.matrix_text import split_outside_brackets
 from exactmarkov.notation.names import unused_name
-from exactmarkov.notation.page import as_mathematics
 from exactmarkov.notation.reader import Reader
+from exactmarkov.notation.writer import symbols_of
 
 _DENIALS = {"none", "undefined", "does not exist", "no limit", "not unique"}
 _DIGITS = 40
@@ -53,20 +54,35 @@ def check(
     """
     call = call_of(analysis, chain, args, kwargs)
     call = replace(call, arguments={name: value for name, value in call.arguments.items() if name != "digits"})
-    if call.name == "mixing_time" and call.chain.continuous:
-        call = call.changed(digits=max(_DIGITS, len(str(answer)) + 10))
-    question, is_denial = Question(call, where), str(answer).strip().lower() in _DENIALS
+    is_denial = answer is None or (isinstance(answer, str) and answer.strip().lower() in _DENIALS)
     try:
-        right = call.result()
+        call, right = _solved(call, kwargs.get("digits") or _DIGITS)
     except UndefinedError as error:
-        return _without_answer(question, answer, str(error).split(". ")[0].removesuffix(".") + ".", is_denial)
-    judge = _Judge(question, lambda result: result)
+        return _without_answer(
+            Question(call, where), answer, str(error).split(". ")[0].removesuffix(".") + ".", is_denial
+        )
+    judge = _Judge(Question(call, where), lambda result: result)
     if is_denial:
         verdict = Checked(False, ["The question does have an answer."])
     else:
         verdict = judge.of(answer, right) if at is None else judge.of_part(answer, right, at)
     verdict.correct = right
     return verdict
+
+
+def _solved(call: Call, digits: int) -> tuple[Call, Any]:
+    """The exact result, or else its digits: where there is no formula, or where it is too large."""
+    if not (call.name == "mixing_time" and call.chain.continuous):
+        try:
+            result = call.result()
+            if call.name == "transition":
+                result[result.states[0]][result.states[0]]  # Entries are lazy, and so is their refusal.
+            return call, result
+        except LimitError:
+            if "digits" not in signature(call.analysis).parameters or call.symbols:
+                raise
+    call = call.changed(digits=max(digits, _DIGITS))
+    return call, call.result()
 
 
 def _without_answer(question: Question, answer: Any, fault: str, is_denial: bool) -> Checked:
@@ -107,7 +123,8 @@ class _Judge:
         if parts := _parts(right):
             return self._of_parts(answer, right, parts)
         if hasattr(right, "_mpf_") and not isinstance(right, sp.Basic):
-            return self._of_digits(answer, sp.Rational(as_mathematics(right)))
+            given = AnswerReader(question, ()).given(answer)
+            return decimals.against_digits([given], Table([right]), question.call.arguments["digits"])
         return self._of_value(answer, sp.S(right))
 
     def _into(self, pick: Callable[[Any], Any], *letters: sp.Symbol) -> "_Judge":
@@ -130,7 +147,7 @@ class _Judge:
             if isinstance(right, Matrix):
                 return self._into(lambda m: m[label]).of(answer, right[label])
             value = guarded(right[label], right.provided, right.origin.part(label))
-            return self._into(lambda v: v[label])._of_value(answer, value)
+            return self._into(lambda v: v[label]).of(answer, value)
         if not (parts := _parts(right)):
             raise InputError(f"The result of {self.question.call.name} has no parts. Leave out at=.")
         if (name := str(key).strip().lower().replace(" ", "_").replace("-", "_")) not in parts:
@@ -182,7 +199,7 @@ class _Judge:
                 return Checked(False, [f"It should be in {'continuous' if right.continuous else 'discrete'} time."])
             return self._into(_as_matrix)._of_table(answer, _as_matrix(right))
         values, provided = _flat(right), right.provided
-        symbols = set().union(*(value.free_symbols for value in values if not value.is_Rational))
+        symbols = symbols_of(values)
         reader = AnswerReader(self.question, symbols)
         if isinstance(right, Matrix):
             given = reader.matrix(answer, _index(right), _index(right[right.states[0]])) if len(right) else []
@@ -199,18 +216,9 @@ class _Judge:
         if provided is not sp.true and any(x.value.has(sp.Piecewise) for x in given):
             values, provided = _with_exceptions(right), sp.true
         table = Table(values, right.states, getattr(right, "columns", None))
+        if right.digits:
+            return decimals.against_digits(given, table, right.digits)
         return Marking(self.question, given, table, self._solved, provided).verdict()
-
-    def _of_digits(self, answer: Any, right: sp.Rational) -> Checked:
-        """A number that is known only by its first digits."""
-        given = AnswerReader(self.question, ()).given(answer)
-        most = self.question.call.arguments["digits"] - 5 - len(str(int(right)))
-        places = decimals.correct_places(given.value, right, min(given.places or most, most))
-        if places == most:
-            return Checked(None, [f"It is correct to {most} places at least. The right one is known only as a number."])
-        words = [f"It is correct to {decimals.in_places(places)}. "] * (places > 0)
-        value = decimals.as_decimal(right, max(places, 0) + 3)
-        return Checked(False, [*words, "The answer is about ", value, "."], places=places if places > 0 else None)
 
     def _solved(self, call: Call) -> list[sp.Expr]:
         result = self.select(call.result())

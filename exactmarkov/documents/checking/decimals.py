@@ -10,6 +10,7 @@ from exactmarkov.algebra.numerics import numerical
 from exactmarkov.algebra.regions import constant_sign
 from exactmarkov.documents.checking.answers import Given
 from exactmarkov.documents.checking.outcome import Checked
+from exactmarkov.documents.checking.slips import Table
 from exactmarkov.errors import UndefinedError
 from exactmarkov.notation.shapes import rounded
 
@@ -68,6 +69,24 @@ def rounded_answer(given: Sequence[Given], right: Sequence[sp.Expr], exact: Sequ
     if are_rounded_from(given, right) and (places := agreement(given, right)) > 0:
         return Checked(False, [f"It is correct to {in_places(places)}.", *exact], places=places)
     return None
+
+
+def against_digits(given: Sequence[Given], right: Table, digits: int) -> Checked:
+    """The verdict where the right values are known only as mpmath numbers of that many digits."""
+    values = [
+        sp.Rational(rounded(number, digits)) if abs(number) > 10**-digits else sp.S.Zero for number in right.values
+    ]
+    known = digits - 5 - len(str(int(max(map(abs, values)))))
+    typed = max(x.places or 0 for x in given) or known
+    counts = [correct_places(x.value, value, known) for x, value in zip(given, values)]
+    if min(counts) == known:
+        words = f"It is correct to {known} places at least. The right answer is known only by its digits."
+        return Checked(None, [words], places=known)
+    places, k = min(*counts, typed), counts.index(min(counts))
+    words = f"It is correct to {in_places(places)}. " * (places > 0) + f"{right.place(k)} is about "
+    return Checked(
+        False, [words, as_decimal(values[k], max(places, 0) + 3), "."], places=places if places > 0 else None
+    )
 
 
 def as_decimal(value: sp.Expr, places: int) -> sp.Expr:

@@ -21,7 +21,7 @@ from exactmarkov.algebra.numerics import numerical
 from exactmarkov.algebra.regions import Region, holds_at
 from exactmarkov.algebra.roots import PROOF_SECONDS
 from exactmarkov.core.assumptions import solved, substituted
-from exactmarkov.documents.checking.sequences import NoRecurrence, deciding_values
+from exactmarkov.documents.sequences import NoRecurrence, deciding_values
 from exactmarkov.errors import ExactMarkovError
 
 Point: TypeAlias = Mapping[sp.Symbol, sp.Expr]

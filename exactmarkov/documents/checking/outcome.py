@@ -50,7 +50,7 @@ class Checked(Verdict):
     def display(self) -> Prose:
         """One word, and the reason."""
         word = "Undecided" if self.holds is None else "Right" if self.holds else "Wrong"
-        return Prose([f"{word if self.places is None else 'Not exact'}. ", *self.pieces])
+        return Prose([f"{'Not exact' if self.places and self.holds is False else word}. ", *self.pieces])
 
 
 def in_list(items: Iterable[Sequence[Any]], last: str = ", ") -> list[Any]:

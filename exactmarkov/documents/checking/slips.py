@@ -93,7 +93,7 @@ class Suspects:
         if right.rows is not None and right.columns is not None and len(right.rows) == (size := len(right.columns)):
             turned = [right.values[j * size + i] for i in range(size) for j in range(size)]
             yield Slip("transposed", ["It is transposed: rows are the states left, and columns those entered."], turned)
-        elif right.rows is not None and call.name in _DISTRIBUTIONS[:3]:
+        elif right.rows is not None and call.name in _DISTRIBUTIONS[:3] and self.given[0] != 0:
             equation = "Qπ = 0, not πQ = 0" if call.chain.continuous else "Pπ = π, not πP = π"
             words = [f"The matrix may have been transposed: a constant vector solves {equation}."]
             yield Slip("transposed", words, [self.given[0]] * len(self.given))

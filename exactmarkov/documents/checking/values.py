@@ -63,11 +63,11 @@ class Marking:
         if (time := symbols.pop()) not in self.question.times:
             return None
         with suppress(ExactMarkovError):
-            pairs = list(zip(self._values, self.right.values))
             steps = [{time: sp.Integer(k)} for k in range(_LAST_TIME_COMPARED + 1)]
-            places = min(
-                decimals.correct_places(*(decimals.at_time(x, t) for x in pair), most) for pair in pairs for t in steps
+            mine, true = (
+                [decimals.at_time(x, t) for x in xs for t in steps] for xs in (self._values, self.right.values)
             )
+            places = min(decimals.correct_places(x, y, most) for x, y in zip(mine, true))
             if places >= max(most - 1, 2):
                 words = f"Its constants are rounded. It is correct to {decimals.in_places(places)} at "
                 return Checked(
@@ -132,13 +132,11 @@ class Marking:
     def _counterexample(self, k: int, point: Point) -> list[Any]:
         given, right, place = self._values[k], self.right.values[k], self.right.place(k)
         if (typed := self.given[k].places) and self._is_decimal and right.is_finite is not False:
-            exact = [right, " ≈ "] if _length(right) < _LONGEST_SHOWN // 3 and not right.is_Integer else []
-            return [
-                f"{place} should be ",
-                *exact,
-                right if right.is_Integer else decimals.as_decimal(right, typed + 1),
-                ".",
-            ]
+            if right.is_Integer:
+                return [f"{place} should be ", right, "."]
+            exact = [right, " ≈ "] if _length(right) < _LONGEST_SHOWN // 3 else []
+            places = min(typed + 1, decimals.correct_places(given, right, typed) + 4)
+            return [f"{place} should be ", *exact, decimals.as_decimal(right, places), "."]
         pieces = [f"{place} should be ", right, "."] if _length(right) < _LONGEST_SHOWN else [f"{place} is not right."]
         symbols = symbols_of([given, right])
         if not symbols:

@@ -40,14 +40,12 @@ def _visits(sheet: Sheet) -> Form:
     inner = named("transient block", sheet.letter("T", "A") if sheet.continuous else sheet.letter("Q", "T", "A"))
     visits, block = named("visits", sheet.letter("N", "F", "V")), sheet.block(transient, transient)
     sheet.step("The transient states")
-    sheet.say(
-        "The chain leaves the states ", sheet.states(transient, "list"), " sooner or later. Among them it moves by"
-    )
+    sheet.say("The chain leaves the states {} sooner or later. Among them it moves by", sheet.states(transient, "list"))
     sheet.show_matrix(inner, rows=block)
     sheet.step("The fundamental matrix")
     gap = times(-1, inner) if sheet.continuous else minus(_IDENTITY, inner)
     what = "time spent in" if sheet.continuous else "number of visits to"
-    sheet.say(f"The mean {what} each transient state, from each, is ", equal(visits, power(gap, -1)), ". Here")
+    sheet.say("The mean {} each transient state, from each, is {}. Here", what, equal(visits, power(gap, -1)))
     stay = int(not sheet.continuous)
     sheet.show_matrix(
         gap, rows=[[lowest_terms(stay * (i == j) - x) for j, x in enumerate(row)] for i, row in enumerate(block)]
@@ -59,7 +57,7 @@ def _visits(sheet: Sheet) -> Form:
     determinant = generator.field.expression(polynomial(stay))
     cofactors = [[lowest_terms(x * determinant) for x in row] for row in rows]
     if 1 < len(transient) <= _MOST_STATES_BY_COFACTORS and determinant != 1 and fits(cofactors, 0.5) and fits(rows):
-        sheet.say("Divide its adjugate by its determinant, ", equal(named("det", "det", gap), determinant), ":")
+        sheet.say("Divide its adjugate by its determinant, {}:", equal(named("det", "det", gap), determinant))
         sheet.show(equal(visits, times(lowest_terms(1 / determinant), array(cofactors)), array(rows)))
     else:
         sheet.say("Its inverse is")
@@ -79,7 +77,7 @@ def absorption(sheet: Sheet, result: Any) -> None:
         exits, answer = named("exits", sheet.letter("R", "E")), named("absorption", sheet.letter("B", "H"))
         sheet.step("Absorption")
         moves = "rates of moving" if sheet.continuous else "probabilities of moving in one step"
-        sheet.say("The chain ends in ", ends, f". With a column for each, the {moves} there are")
+        sheet.say("The chain ends in {}. With a column for each, the {} there are", ends, moves)
         sums = [[lowest_terms(sp.Add(*sheet.block([i], group)[0])) for group in groups] for i in structure.transient]
         sheet.show_matrix(exits, rows=sums)
         sheet.say("Summing over the last transient state visited gives the probabilities of absorption:")
@@ -114,7 +112,7 @@ def fundamental_matrix(sheet: Sheet, result: Any) -> None:
     limit, inverse = named("limit matrix", sheet.letter("W", "L")), named("fundamental", sheet.letter("Z", "F"))
     gap: Node = minus(limit, sheet.matrix) if sheet.continuous else total(_IDENTITY, times(-1, sheet.matrix), limit)
     sheet.step("The fundamental matrix")
-    sheet.say("Let every row of ", limit, " be the stationary distribution. Then")
+    sheet.say("Let every row of {} be the stationary distribution. Then", limit)
     stay, block = int(not sheet.continuous), sheet.block(states, states)
     sheet.show_matrix(
         gap, rows=[[lowest_terms(stay * (i == j) - block[i][j] + shares.get(j, 0)) for j in states] for i in states]

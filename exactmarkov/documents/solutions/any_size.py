@@ -20,6 +20,7 @@ from exactmarkov.documents.solutions.maths import (
     Equation,
     Form,
     Node,
+    Verbatim,
     equal,
     joined,
     minus,
@@ -44,11 +45,15 @@ def for_any_size(call: Call, title: str, where: Any) -> Solution:
         steps.verdict(result)
     elif call.name in _PASSAGE:
         steps.passage(result)
-    else:
+    elif call.name in _LONG_RUN:
         steps.long_run(result)
+    else:
+        raise call.chain.unanswerable(f"How to work out {call.name}")
     return sheet.solution(title, result)
 
 
+_LONG_RUN = "stationary", "stationary_distributions", "stationary_mean", "return_time", "limiting", "long_run"
+_BY_SERIES = "is_recurrent", "is_positive_recurrent", "is_ergodic", "has_unique_stationary"
 _PASSAGE = {
     "hitting_probability": ("the probability of reaching", ("h", "g")),
     "hitting_time": ("the mean time to reach", ("m", "T")),
@@ -65,11 +70,11 @@ class _Steps:
         chain, i, kind = self.chain, self.i, "rates" if sheet.continuous else "probabilities"
         sheet.step("The chain")
         last = [" and so on"] if chain.top is sp.oo else [", …, ", chain.top]
-        sheet.say("The states are 0, 1", *last, ". From ", i, f" the chain moves up and down with the {kind}")
-        sheet.show(equal(self.up(i), chain.up), equal(self.down(i), chain.down))
+        sheet.say("The states are 0, 1{}. From {} the chain moves up and down with the {}", last, i, kind)
+        sheet.show(equal(self.up(i), Verbatim(chain.up)), equal(self.down(i), Verbatim(chain.down)))
         ends = [" It is absorbed at ", joined("list", chain.absorbing), "."] if chain.absorbing else []
         domain = [] if chain.domain is sp.true else [" Throughout, ", chain.domain, "."]
-        sheet.say("A move past an end stays put.", *ends, *domain)
+        sheet.say("A move past an end stays put.{}{}", ends, domain)
 
     def _within(self, state: sp.Symbol, first: sp.Expr, last: sp.Expr) -> sp.Basic:
         if (first, last) == (0, self.chain.rates.top):
@@ -92,12 +97,12 @@ class _Steps:
         mass = named("mass", sheet.letter("Z", "C"))
         sheet.step("Detailed balance")
         if (parts.first, parts.last) != (0, self.chain.rates.top):
-            sheet.say("Only the closed class from ", parts.first, " to ", parts.last, " keeps any probability.")
+            sheet.say("Only the closed class from {} to {} keeps any probability.", parts.first, parts.last)
         sheet.say("The chain crosses the gap between two neighbours as often upwards as downwards, so")
         flows = times(pi(i), self.up(i)), times(pi(i + 1), self.down(i + 1))
         sheet.show(equal(*flows, provided=self._within(i, parts.first, parts.last - 1)))
         sheet.step("The weights")
-        sheet.say("Repeating this makes ", pi(i), " a multiple of ", pi(parts.first), ", by the weight")
+        sheet.say("Repeating this makes {} a multiple of {}, by the weight", pi(i), pi(parts.first))
         product = over("product", ratio(self.up(k), self.down(k + 1)), k, parts.first, i - 1)
         closed = [] if parts.weight.has(sp.Product) else [parts.weight]
         sheet.show(equal(weight(i), product, *closed, provided=self._within(i, parts.first, parts.last), defines=True))
@@ -105,11 +110,20 @@ class _Steps:
         if result.provided is sp.true:
             sheet.say("The weights sum to")
         else:
-            sheet.say("There is a stationary distribution exactly when ", result.provided, ". Then the weights sum to")
-        sheet.show(equal(mass, over("sum", weight(k), k, parts.first, parts.last), _plain(parts.total), defines=True))
+            sheet.say("There is a stationary distribution exactly when {}. Then the weights sum to", result.provided)
+        sheet.show(
+            equal(
+                mass, over("sum", weight(k), k, parts.first, parts.last), working.unguarded(parts.total), defines=True
+            )
+        )
         sheet.say("Divide by that:")
         sheet.show(
-            equal(pi(i), ratio(weight(i), mass), _plain(result[i]), provided=self._within(i, parts.first, parts.last))
+            equal(
+                pi(i),
+                ratio(weight(i), mass),
+                working.unguarded(result[i]),
+                provided=self._within(i, parts.first, parts.last),
+            )
         )
         return pi
 
@@ -129,8 +143,8 @@ class _Steps:
             leaving = named("leaving", sheet.letter("q", "e"), state) if sheet.continuous else 1
             sheet.step("Return times")
             sheet.say(
-                "The mean time between arrivals is 1 over their rate",
-                *([". With ", leaving, " for the rate of leaving, it is"] if sheet.continuous else [":"]),
+                "The mean time between arrivals is 1 over their rate{}",
+                [". With ", leaving, " for the rate of leaving, it is"] if sheet.continuous else [":"],
             )
             value = result[state] if isinstance(result, Vector) else result
             sheet.show(
@@ -177,7 +191,7 @@ class _Steps:
         formula = sheet.call.changed(start=None).result()
         sheet.step("First-step equations")
         before = [" before ", joined("set", avoided)] if avoided else []
-        sheet.say("Let ", x(i), f" be {words} ", joined("set", targets), *before, " from ", i, ".")
+        sheet.say("Let {} be {} {}{} from {}.", x(i), words, joined("set", targets), before, i)
         if stops := tuple(dict.fromkeys((*targets, *avoided, *chain.rates.absorbing))):
             sheet.say("Where the chain stops,")
             sheet.show(*(equal(x(stop), formula[stop]) for stop in stops))
@@ -187,7 +201,7 @@ class _Steps:
         if segment is not None and not formula[i].is_infinite:
             self._differences(segment, x, reward, formula)
         sheet.step("The answer")
-        sheet.say("Working out the sums and products, and taking the least solution,")
+        sheet.say("Solving these equations{} gives", " for their least solution" * (chain.top is sp.oo))
         state = read_state(chain, sheet.arguments.get("start", i))
         sheet.show(equal(x(state), formula[state]))
 
@@ -219,15 +233,16 @@ class _Steps:
         odds = self._odds(a, b)
         earned, inside = reward.xreplace({i: j}), self._within(i, a, b)
         share = ratio(earned, times(self.up(j), odds(j)))
-        scale = lambda last: over("sum", odds(k), k, a, last - 1)  # noqa: E731
-        nested = lambda first, last, low, high: (
-            over("sum", times(odds(k), over("sum", share, j, low, high)), k, first, last) if reward != 0 else 0
-        )
+
+        def scale(last: sp.Expr) -> Node:
+            return over("sum", odds(k), k, a, last - 1)
+
+        def nested(first: sp.Expr, last: sp.Expr, low: sp.Expr, high: sp.Expr) -> Node:
+            return over("sum", times(odds(k), over("sum", share, j, low, high)), k, first, last) if reward != 0 else 0
+
         sheet.step("Summing the differences")
         if lower.is_floor and b is not sp.oo:
-            sheet.say(
-                "At ", a, " the chain cannot move down, which fixes the first difference. Summing from ", b, " gives"
-            )
+            sheet.say("At {} the chain cannot move down, which fixes the first difference. Summing from {} gives", a, b)
             value: Node = total(x(b), nested(i, b - 1, a, k))
         elif (reward != 0) if b is sp.oo else upper.is_ceiling:
             top = (
@@ -235,7 +250,7 @@ class _Steps:
                 if b is not sp.oo
                 else ["Where the chain is sure to come back, the least solution has the least differences"]
             )
-            sheet.say(*top, ". Summing from ", a, " gives")
+            sheet.say("{}. Summing from {} gives", top, a)
             share = ratio(earned, times(self.down(j), odds(j - 1)))
             value = total(x(a), nested(a, i - 1, k + 1, b))
             inside &= sp.true if b is not sp.oo else _recurrent(self.chain, a)
@@ -246,7 +261,7 @@ class _Steps:
             value = times(x(a), minus(1, ratio(scale(i), scale(b))))
             inside &= sp.Not(_recurrent(self.chain, a))
         else:
-            sheet.say("Sum the differences from ", a, ", and choose the first so that the value at ", b, " is right:")
+            sheet.say("Sum the differences from {}, and choose the first so that the value at {} is right:", a, b)
             ends = [formula[end] for end in (a, b)]
             gain = total(ends[1] - ends[0], nested(a, b - 1, a + 1, k))
             value = total(ends[0], times(gain, ratio(scale(i), scale(b))), times(-1, nested(a, i - 1, a + 1, k)))
@@ -256,32 +271,19 @@ class _Steps:
     def verdict(self, result: Any) -> None:
         """The two series that decide recurrence, and the reason."""
         sheet, k, j = self.sheet, self.k, self.j
-        segment = self._two_way(())
-        is_endless = segment is not None and segment.upper.state is sp.oo
-        has_series = (
-            segment is not None
-            and is_endless
-            and sheet.call.name.endswith("recurrent")
-            and segment.lower == Mark(sp.S.Zero, True, False, False)
-        )
-        if (
-            segment
-            and is_endless
-            and sheet.call.name not in ("period", "is_aperiodic", "is_irreducible", "is_absorbing")
-        ):
+        segment, has_series = self._two_way(()) if sheet.call.name in _BY_SERIES else None, False
+        if segment and segment.upper.state is sp.oo:
+            has_series = sheet.call.name.endswith("recurrent") and segment.lower == Mark(sp.S.Zero, True, False, False)
             a = segment.lower.state
             sheet.step("Recurrence")
             sheet.say(
-                "The probability of never coming back down to ",
-                a,
-                " from the state above is 1 over the sum of the odds",
+                "The probability of never coming back down to {} from the state above is 1 over the sum of the odds", a
             )
             odds = self._odds(a, sp.oo)
             sheet.say(
-                "So the chain is sure to come back exactly when ",
+                "So the chain is sure to come back exactly when {} is infinite{}",
                 over("sum", odds(k), k, a, sp.oo),
-                " is infinite",
-                *_when(_recurrent(self.chain, a)),
+                _when(_recurrent(self.chain, a)),
             )
             if sheet.call.name != "is_recurrent" and segment.lower.is_floor:
                 weight = partial(named, "weight", sheet.letter("w", "W"))
@@ -292,28 +294,20 @@ class _Steps:
                 sheet.show(equal(weight(k), product, *closed, provided=self._within(k, a, sp.oo), defines=True))
                 finite = _condition(self.chain, lambda line: line.has_finite_mass(a))
                 sheet.say(
-                    "A recurrent chain is positive recurrent exactly when ",
+                    "A recurrent chain is positive recurrent exactly when {} is finite{}",
                     over("sum", weight(k), k, a, sp.oo),
-                    " is finite",
-                    *_when(finite),
+                    _when(finite),
                 )
         sheet.step("Conclusion")
         if isinstance(result, Verdict):
             if not has_series:
-                sheet.say(result.reason)
+                sheet.say("{}", result.reason)
             conclude(sheet, result)
         else:
             sheet.say(
-                "A return takes an even number of moves, unless some state can stay put. Here the period is ",
+                "A return takes an even number of moves, unless some state can stay put. Here the period is {}.",
                 sp.S(result),
-                ".",
             )
-
-
-def _plain(formula: sp.Expr) -> sp.Expr:
-    """A formula without the one condition that the words have stated."""
-    (value, _), *others = formula.args if isinstance(formula, sp.Piecewise) else [(formula, True)]
-    return formula if others else value
 
 
 def _recurrent(chain: Any, origin: sp.Expr) -> sp.Basic:

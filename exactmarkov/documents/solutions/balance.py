@@ -11,7 +11,7 @@ from exactmarkov.analysis.long_run import long_run as time_average
 from exactmarkov.core.arguments import optional_start, read_reward
 from exactmarkov.documents.solutions.elimination import System
 from exactmarkov.documents.solutions.maths import Equation, Form, Node, array, equal, named, ratio, times, total
-from exactmarkov.documents.solutions.passage import probabilities
+from exactmarkov.documents.solutions.passage import passage_times, probabilities
 from exactmarkov.documents.solutions.sheet import Sheet, fits
 from exactmarkov.documents.solutions.structure import conclude
 
@@ -30,11 +30,10 @@ def solve_balance(sheet: Sheet) -> Shares:
     members = structure.classes[structure.closed[0]]
     if structure.transient:
         sheet.say(
-            "The only closed class is ",
+            "The only closed class is {}, so the stationary distribution is unique. It is 0 on the transient states "
+            "{}, which are left for good.",
             sheet.states(members),
-            ", so the stationary distribution is unique. It is 0 on the transient states ",
             sheet.states(structure.transient),
-            ", which are left for good.",
         )
     else:
         sheet.say("The chain is irreducible, so it has exactly one stationary distribution.")
@@ -44,7 +43,7 @@ def solve_balance(sheet: Sheet) -> Shares:
 def _on_class(sheet: Sheet, members: Sequence[int], pi: Callable[[int], Node], step: Callable[[str], Any]) -> Shares:
     first, generator = members[0], sheet.chain.generator
     if len(members) == 1:
-        sheet.say("All the probability lies on the one state, so ", equal(pi(first), 1), ".")
+        sheet.say("All the probability lies on the one state, so {}.", equal(pi(first), 1))
         return {first: sp.S.One}
     field, rows = generator.field, generator.rows
     left = {j: generator.exit_rate(j) if sheet.continuous else field.one for j in members}
@@ -53,10 +52,10 @@ def _on_class(sheet: Sheet, members: Sequence[int], pi: Callable[[int], Node], s
     whole = named("distribution", sheet.letter("pi", "nu", "w"))
     law = equal(times(whole, sheet.matrix), 0) if sheet.continuous else equal(whole, times(whole, sheet.matrix))
     flow = "The flow out of each state equals the flow into it" if sheet.continuous else "A step leaves it unchanged"
-    sheet.say(flow, *([", so ", law, ". State by state,"] if len(sheet.chain.structure.closed) == 1 else [":"]))
+    sheet.say("{}{}", flow, [", so ", law, ". State by state,"] if len(sheet.chain.structure.closed) == 1 else [":"])
     sheet.show(*map(system.equation, members))
     sheet.say(
-        "Their sum is an identity, so any one follows from the others. Replace the one at ", sheet.state(first), " by"
+        "Their sum is an identity, so any one follows from the others. Replace the one at {} by", sheet.state(first)
     )
     sheet.show(equal(total(*map(pi, members)), 1))
     step("Elimination")
@@ -64,7 +63,7 @@ def _on_class(sheet: Sheet, members: Sequence[int], pi: Callable[[int], Node], s
     weights = {i: terms[first] for i, terms in system.solve().items()} | {first: field.one}
     mass, expression = field.total(weights.values()), field.expression
     step("Normalisation")
-    sheet.say("Every share is now a multiple of ", pi(first), ", and they sum to 1:")
+    sheet.say("Every share is now a multiple of {}, and they sum to 1:", pi(first))
     multiples = total(*(expression(weights[i]) for i in members))
     sheet.show(equal(1, times(multiples, pi(first)), times(expression(mass), pi(first))))
     shares = {i: expression(weights[i] / mass) for i in members}
@@ -72,7 +71,7 @@ def _on_class(sheet: Sheet, members: Sequence[int], pi: Callable[[int], Node], s
     sheet.show(*(equal(pi(i), shares[i]) for i in members))
     inflow = total(*(times(sheet.entries[i][first], shares[i]) for i in members if first in sheet.entries[i]))
     step("Check")
-    sheet.say("The equation at ", sheet.state(first), " was not used, and it holds too:")
+    sheet.say("The equation at {} was not used, and it holds too:", sheet.state(first))
     sheet.show(equal(inflow, 0) if sheet.continuous else equal(inflow, shares[first], pi(first)))
     return shares
 
@@ -98,7 +97,7 @@ def each_class(sheet: Sheet, result: Any = None) -> list[Shares]:
     found = []
     for number, k in enumerate(structure.closed, 1):
         sheet.step(f"Closed class {number}")
-        sheet.say("This class is ", sheet.states(structure.classes[k]), ".")
+        sheet.say("This class is {}.", sheet.states(structure.classes[k]))
         found.append(_on_class(sheet, structure.classes[k], partial(share, sheet, number=number), lambda _: None))
     return found
 
@@ -111,9 +110,9 @@ def long_run(sheet: Sheet, result: Any) -> None:
         weights = []
         for number, k in enumerate(structure.closed, 1):
             sheet.step(f"The probability of ending in class {number}")
-            ending = probabilities(sheet, set(structure.classes[k]), set(), number, lambda _: None)
+            ending = probabilities(sheet, set(structure.classes[k]), set(), number)
             weights.append(lowest_terms(sp.Add(*(mass * ending[i] for i, mass in start.items()))))
-            sheet.say("From the given start it is ", weights[-1], ".")
+            sheet.say("From the given start it is {}.", weights[-1])
     sheet.step("The long run")
     words = "The share of time in a state tends to its stationary probability"
     if sheet.call.name == "limiting":
@@ -163,6 +162,14 @@ def return_time(sheet: Sheet, result: Any) -> None:
         name = named("return time", sheet.letter("r", "m", "R"), sheet.state(i))
         equations.append(equal(name, ratio(1, rate) if rate != 0 else value, value))
     sheet.show(*equations)
+
+
+def kemeny_constant(sheet: Sheet, result: sp.Expr) -> None:
+    """The passage times, weighted by π."""
+    shares, rows = solve_balance(sheet), passage_times(sheet)
+    sheet.step("Kemeny's constant")
+    sheet.say("Weigh each target by its stationary probability. Every row gives the same:")
+    sheet.show(*(equal(total(*(times(shares[j], x) for j, x in enumerate(row))), result) for row in rows))
 
 
 def reversibility(sheet: Sheet, verdict: Any) -> None:

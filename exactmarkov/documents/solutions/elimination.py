@@ -8,9 +8,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-import sympy as sp
-
-from exactmarkov import limits
 from exactmarkov.algebra.fields import Element, Field
 from exactmarkov.core.generator import add_multiple
 from exactmarkov.documents.solutions.maths import Equation, Node, equal, times, total
@@ -24,7 +21,7 @@ _MOST_SHOWN_IN_FULL = 5
 
 @dataclass
 class System:
-    """One equation ``left[i] · x(i) = right[i]`` for each unknown. A right side may also hold an unknown that has none."""
+    """An equation ``left[i] · x(i) = right[i]`` for each unknown, except any that is to stay unknown."""
 
     sheet: Sheet
     field: Field
@@ -35,8 +32,6 @@ class System:
     def side(self, terms: Mapping[int, Element], values: Callable[[int], Node] | None = None) -> Node:
         """A combination of the unknowns, or of their values."""
         weights = {j: self.field.expression(terms[j]) for j in sorted(terms) if terms[j]}
-        size = sum(map(sp.count_ops, (weight for weight in weights.values() if not weight.is_Rational)))
-        limits.check_answer("explained_terms", size, "A step is too long to read", "Give parameters values with subs.")
         return total(*(w if j == CONSTANT else times(w, (values or self.unknown)(j)) for j, w in weights.items()))
 
     def equation(self, i: int) -> Equation:
@@ -55,7 +50,7 @@ class System:
             divisor = self.left[i] - self.right[i].pop(i, self.field.zero)
             self.left[i], self.right[i] = self.field.one, {j: x / divisor for j, x in self.right[i].items()}
             if not was_solved:
-                self.sheet.say("Solve the equation at ", self.sheet.state(i), " for ", self.unknown(i), ":")
+                self.sheet.say("Solve the equation at {} for {}:", self.sheet.state(i), self.unknown(i))
                 self.sheet.show(self.equation(i))
             for j in users:
                 add_multiple(self.right[j], self.right[j].pop(i), self.right[i])
@@ -63,15 +58,15 @@ class System:
                 what = self.unknown(i) if was_solved else "this"
                 places = " in the equation" + "s" * (len(users) > 1) + " at "
                 self.sheet.say(
+                    "{}{}{}{}:",
                     "Substitute for " if was_solved else "Substitute ",
                     what,
                     places,
                     self.sheet.states(users, "list"),
-                    ":",
                 )
                 self.sheet.show(*map(self.equation, users))
             elif users:
-                self.sheet.say("Substitute for ", self.unknown(i), " at ", self.sheet.states(users, "list"), ".")
+                self.sheet.say("Substitute for {} at {}.", self.unknown(i), self.sheet.states(users, "list"))
                 if len(users) == 1:
                     self.sheet.show(self.equation(users[0]))
         return self._substitute_back(order[::-1])

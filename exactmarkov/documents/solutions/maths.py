@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import sympy as sp
@@ -77,7 +78,7 @@ class Equation:
 def equal(*sides: Node, provided: sp.Basic = sp.true, defines: bool = False) -> Equation:
     """a = b = c. A side that only repeats the one before it is left out."""
     nodes = [sp.S(side) if isinstance(side, int) else side for side in sides]
-    kept = (*nodes[:2], *(side for before, side in zip(nodes[1:], nodes[2:]) if side != before))
+    kept = (*nodes[:2], *(side for before, side in pairwise(nodes[1:]) if side != before))
     if len(kept) > 2 and kept[0] == kept[1]:
         kept = kept[1:]
     return Equation(kept, ("=",) * (len(kept) - 1), defines, provided)

@@ -1,7 +1,6 @@
 """First-step analysis: hitting probabilities, mean hitting times, their variances, and rewards."""
 
 from collections.abc import Callable, Collection, Mapping
-from functools import partial
 from typing import Any
 
 import sympy as sp
@@ -10,6 +9,7 @@ from exactmarkov.analysis.passage import read_target, unsure
 from exactmarkov.core.arguments import (
     optional_start,
     read_reward,
+    read_start,
     read_transition_rewards,
     read_value,
     state_set,
@@ -17,7 +17,8 @@ from exactmarkov.core.arguments import (
 from exactmarkov.core.results import Vector
 from exactmarkov.documents.solutions.elimination import CONSTANT, System
 from exactmarkov.documents.solutions.maths import Form, Node, equal, minus, named, power, times, total
-from exactmarkov.documents.solutions.sheet import Sheet
+from exactmarkov.documents.solutions.sheet import Sheet, Unknown
+from exactmarkov.notation.printer import to_unicode
 
 Values = dict[int, sp.Expr]
 
@@ -27,8 +28,9 @@ def first_step(
     unknown: Callable[[int], Node],
     known: Mapping[int, sp.Expr],
     earned: Mapping[int, sp.Expr],
-    step: Callable[[str], Any],
+    *,
     discount: sp.Expr | None = None,
+    has_heading: bool = False,
 ) -> Values:
     """Write and solve x = earned + P x, or -Q x = earned, where x is not ``known``."""
     extra = {} if discount is None else {0: discount}
@@ -53,39 +55,34 @@ def first_step(
     else:
         sheet.say("For the other states, condition on the first step:")
     sheet.show(*(equal(*stated[i].sides, system.equation(i).sides[1]) for i in states))
-    if any(terms.keys() - {CONSTANT} or left[i] != 1 for i, terms in right.items()):
-        step("Elimination")
+    if has_heading and any(terms.keys() - {CONSTANT} or left[i] != 1 for i, terms in right.items()):
+        sheet.step("Elimination")
     return {**known, **{i: field.expression(terms[CONSTANT]) for i, terms in system.solve().items()}}
 
 
 def _fixed(sheet: Sheet, unknown: Callable[[int], Node], states: Collection[int], value: sp.Expr, *why: Any) -> Values:
     if states:
-        sheet.item(*why, ", so ", equal(*map(unknown, sorted(states)), value), ".")
+        sheet.item("{}, so {}.", why, equal(*map(unknown, sorted(states)), value))
     return dict.fromkeys(states, value)
 
 
-def probabilities(
-    sheet: Sheet, targets: set[int], avoided: set[int], number: int | None, step: Callable[[str], Any]
-) -> Values:
+def _chance(sheet: Sheet, number: int | None = None) -> Unknown:
+    return Unknown(sheet, "hitting probability", sheet.letter("h", "u", "g"), number)
+
+
+def _hopeless(sheet: Sheet, unknown: Unknown, targets: set[int], avoided: Collection[int] = ()) -> Values:
+    states = set(range(len(sheet.chain.states))).difference(sheet.chain.structure.reaching(targets, avoided), avoided)
+    return _fixed(sheet, unknown, states, sp.S.Zero, "From ", sheet.states(sorted(states), "list"), " no path arrives")
+
+
+def probabilities(sheet: Sheet, targets: set[int], avoided: set[int], number: int | None = None) -> Values:
     """The probability from each state of reaching the targets. ``number`` is that of a closed class."""
-    h = lambda i: named("hitting probability", sheet.letter("h", "u", "g"), sheet.state(i), sub=number)  # noqa: E731
-    hopeless = set(range(len(sheet.chain.states))) - sheet.chain.structure.reaching(targets, avoided) - avoided
+    h, goal = _chance(sheet, number), sheet.states(sorted(targets))
     before = [" before ", sheet.states(sorted(avoided))] if avoided else []
-    general = named("any", sheet.letter("h", "u", "g"), sheet.symbol("i", "x", "y"), sub=number)
-    sheet.say(
-        "Let ",
-        general,
-        " be the probability of reaching ",
-        sheet.states(sorted(targets)),
-        *before,
-        " from ",
-        general.arguments[-1],
-        ".",
-    )
+    sheet.say("Let {} be the probability of reaching {}{} from {}.", h.general, goal, before, h.index)
     known = _fixed(sheet, h, targets, sp.S.One, "In the target the chain has arrived")
     known |= _fixed(sheet, h, avoided, sp.S.Zero, "In a state to avoid it has failed")
-    known |= _fixed(sheet, h, hopeless, sp.S.Zero, "From ", sheet.states(sorted(hopeless), "list"), " no path arrives")
-    return first_step(sheet, h, known, {}, step)
+    return first_step(sheet, h, known | _hopeless(sheet, h, targets, avoided), {}, has_heading=number is None)
 
 
 def hitting_probability(sheet: Sheet, result: Any) -> None:
@@ -93,79 +90,104 @@ def hitting_probability(sheet: Sheet, result: Any) -> None:
     targets = read_target(sheet.chain, sheet.arguments["target"])
     avoided = state_set(sheet.chain, sheet.arguments.get("avoid", set()), "avoid state")
     sheet.step("First-step equations")
-    values = probabilities(sheet, targets, avoided, None, sheet.step)
-    _answer(sheet, lambda i: named("hitting probability", sheet.letter("h", "u", "g"), sheet.state(i)), values, result)
+    _answer(sheet, _chance(sheet), probabilities(sheet, targets, avoided), result)
 
 
-def _mean(sheet: Sheet, i: int) -> Node:
-    return named("hitting time", sheet.letter("m", "k", "M"), sheet.state(i))
+def _mean(sheet: Sheet, number: int | None = None) -> Unknown:
+    return Unknown(sheet, "hitting time", sheet.letter("m", "k", "M"), number)
 
 
-def _means(sheet: Sheet) -> tuple[Values, Values]:
-    """The mean times, and those among them that need no equation."""
-    targets, mean = read_target(sheet.chain, sheet.arguments["target"]), partial(_mean, sheet)
-    never, general = (
-        unsure(sheet.chain, targets),
-        named("any", sheet.letter("m", "k", "M"), sheet.symbol("i", "x", "y")),
-    )
-    sheet.step("First-step equations")
-    sheet.say(
-        "Let ",
-        general,
-        " be the mean time to reach ",
-        sheet.states(sorted(targets)),
-        " from ",
-        general.arguments[0],
-        ".",
-    )
+def mean_times(sheet: Sheet, targets: set[int], number: int | None = None) -> Values:
+    """The mean time from each state to the targets. ``number`` tells one of several targets from the others."""
+    mean, never = _mean(sheet, number), unsure(sheet.chain, targets)
+    sheet.say("Let {} be the mean time to reach {} from {}.", mean.general, sheet.states(sorted(targets)), mean.index)
     known = _fixed(sheet, mean, targets, sp.S.Zero, "In the target no time passes")
     known |= _fixed(sheet, mean, never, sp.oo, "From ", sheet.states(sorted(never), "list"), " it may never be reached")
-    return first_step(sheet, mean, known, dict.fromkeys(range(len(sheet.chain.states)), sp.S.One), sheet.step), known
+    ones = dict.fromkeys(range(len(sheet.chain.states)), sp.S.One)
+    return first_step(sheet, mean, known, ones, has_heading=number is None)
 
 
 def hitting_time(sheet: Sheet, result: Any) -> None:
     """The mean time."""
-    _answer(sheet, partial(_mean, sheet), _means(sheet)[0], result)
+    sheet.step("First-step equations")
+    _answer(sheet, _mean(sheet), mean_times(sheet, read_target(sheet.chain, sheet.arguments["target"])), result)
+
+
+def passage_times(sheet: Sheet, result: Any = None) -> list[list[sp.Expr]]:
+    """The mean times to each state in turn."""
+    columns = []
+    for j in range(len(sheet.chain.states)):
+        sheet.step(f"The times to state number {j + 1}")
+        columns.append(mean_times(sheet, {j}, j + 1))
+    rows = [[column[i] for column in columns] for i in range(len(columns))]
+    sheet.step("The table")
+    sheet.say("With a row for each start and a column for each target,")
+    sheet.show_matrix(named("passage times", sheet.letter("M", "T")), rows=rows)
+    return rows
 
 
 def hitting_time_variance(sheet: Sheet, result: Any) -> None:
     """The mean, the mean square, and their difference."""
-    means, known = _means(sheet)
-    letter, state = sheet.letter("s", "v", "w"), sheet.symbol("i", "x", "y")
-    mean = named("any", sheet.letter("m", "k", "M"), state)
+    sheet.step("First-step equations")
+    means = mean_times(sheet, read_target(sheet.chain, sheet.arguments["target"]))
+    square, twice = Unknown(sheet, "mean square", sheet.letter("s", "v", "w")), times(2, _mean(sheet).general)
     sheet.step("The second moment")
     sheet.say(
-        "Let ",
-        named("any", letter, state),
-        " be the mean square of that time. It is 0 or infinite where the mean is. Squaring the first step and the "
-        "time that remains gives the same equations, with ",
-        times(2, mean) if sheet.continuous else minus(times(2, mean), 1),
-        " in place of 1.",
+        "Let {} be the mean square of that time. It is 0 or infinite where the mean is. Squaring the first step and "
+        "the time that remains gives the same equations, with {} in place of 1.",
+        square.general,
+        twice if sheet.continuous else minus(twice, 1),
     )
+    known = {i: x for i, x in means.items() if x in (0, sp.oo)}
     earned = {i: 2 * x - int(not sheet.continuous) for i, x in means.items() if i not in known}
-    squares = first_step(sheet, lambda i: named("mean square", letter, sheet.state(i)), known, earned, lambda _: None)
+    squares = first_step(sheet, square, known, earned)
     sheet.step("The variance")
-    sheet.say("The variance of the time ", named("any", "T"), " is its mean square less the square of its mean:")
+    sheet.say("The variance of the time {} is its mean square less the square of its mean:", named("any", "T"))
     start = optional_start(sheet.chain, sheet.arguments.get("start"))
-    cases = [({i: sp.S.One}, x) for i, x in enumerate(result)] if start is None else [(start, result)]
-    equations = []
-    for weights, value in cases:
-        square, first = (total(*(times(w, x[i]) for i, w in weights.items())) for x in (squares, means))
-        middle = (
-            []
-            if any(means[i] in (0, sp.oo) for i in weights) and len(weights) == 1
-            else [minus(square, power(first, 2))]
-        )
+    for weights, value in [({i: 1}, x) for i, x in enumerate(result)] if start is None else [(start, result)]:
+        second, first = (total(*(times(w, x[i]) for i, w in weights.items())) for x in (squares, means))
         place = [sheet.state(*weights)] if len(weights) == 1 else []
-        time = named("any", "T", *place)
-        equations.append(
-            equal(
-                Form("hitting variance", "Var({0})", r"\operatorname{{Var}}({0})", (time, *place)),
-                *([] if value.has(sp.oo) else middle),
-                value,
-            )
+        name = Form("hitting variance", "Var({0})", r"\operatorname{{Var}}({0})", (named("any", "T", *place), *place))
+        sheet.show(equal(name, value if value.has(sp.oo) or first == 0 else minus(second, power(first, 2)), value))
+
+
+def first_passage(sheet: Sheet, law: Any) -> None:
+    """The transform of the time by the first step, and the law that it stands for."""
+    targets, start = (
+        read_target(sheet.chain, sheet.arguments["target"]),
+        read_start(sheet.chain, sheet.arguments["start"]),
+    )
+    point, time = (sheet.symbol(*letters) for letters in (("sxy", "tuv") if sheet.continuous else ("zsx", "nkl")))
+    g, passage = Unknown(sheet, "transform", sheet.letter("phi", "psi", "G")), sheet.symbol("T", "tau")
+    sheet.step("First-step equations")
+    weight = sp.exp(-point * passage) if sheet.continuous else point**passage
+    sheet.say(
+        "Let {} be the time to reach {}, and let {} be the mean of {} from {}, which counts 0 if the target is never "
+        "reached.",
+        passage,
+        sheet.states(sorted(targets)),
+        g.general,
+        weight,
+        g.index,
+    )
+    known = _fixed(sheet, g, targets, sp.S.One, "In the target no time passes") | _hopeless(sheet, g, targets)
+    first_step(sheet, g, known, {}, discount=point, has_heading=True)
+    sheet.step("The Laplace transform" if sheet.continuous else "The generating function")
+    sheet.say("From the given start,")
+    transform = (law.laplace_transform if sheet.continuous else law.generating_function)(point)
+    sheet.show(equal(total(*(times(mass, g(i)) for i, mass in start.items())), transform))
+    sheet.step("The law")
+    if sheet.continuous:
+        sheet.say("Split that into partial fractions, and invert each, for the density:")
+        sheet.show(equal(named("passage density", sheet.letter("f", "g", "y"), time), law.density(time)))
+    else:
+        sheet.say("Split that into partial fractions, and take the coefficient of {} in each:", point**time)
+        name = Form(
+            "passage mass", "P({0} = {1})", r"\mathbb{{P}}({0} = {1})", (named("any", to_unicode(passage)), time)
         )
-    sheet.show(*equations)
+        sheet.show(equal(name, mass := law.probability(time)))
+        if mass.has(sp.KroneckerDelta):
+            sheet.say("A term such as {} is 1 at that step, and 0 at every other.", sp.KroneckerDelta(time, 0))
 
 
 def expected_reward(sheet: Sheet, result: Any) -> None:
@@ -178,14 +200,13 @@ def expected_reward(sheet: Sheet, result: Any) -> None:
             earned[i] = earned.get(i, 0) + sheet.entries[i].get(j, 0) * value
     discount = read_value(chain, arguments["discount"], "discount") if "discount" in arguments else None
     discount = None if discount == int(not sheet.continuous) else discount
-    letter, state = sheet.letter("v", "w", "V"), sheet.symbol("i", "x", "y")
-    unknown = lambda i: named("reward to come", letter, sheet.state(i))  # noqa: E731
+    unknown = Unknown(sheet, "reward to come", sheet.letter("v", "w", "V"))
     sheet.step("First-step equations")
     until = [" until ", sheet.states(sorted(targets)), " is reached"] if targets else []
     fading = (
         [] if discount is None else [", discounted at the rate " if sheet.continuous else ", discounted by ", discount]
     )
-    sheet.say("Let ", named("any", letter, state), " be the mean total reward from ", state, *until, *fading, ".")
+    sheet.say("Let {} be the mean total reward from {}{}{}.", unknown.general, unknown.index, until, fading)
     known = _fixed(sheet, unknown, targets, sp.S.Zero, "In the target nothing more is earned")
     if discount is None:
         totals = list(sheet.call.changed(start=None).result())
@@ -194,7 +215,7 @@ def expected_reward(sheet: Sheet, result: Any) -> None:
             states = [i for i, x in enumerate(totals) if x == value and (value != 0 or i in traps)]
             words = " the chain may stay for ever where it" if value != 0 else " the chain stays for ever where it"
             known |= _fixed(sheet, unknown, states, value, "From ", sheet.states(states, "list"), f"{words} {why}")
-    _answer(sheet, unknown, first_step(sheet, unknown, known, earned, sheet.step, discount), result)
+    _answer(sheet, unknown, first_step(sheet, unknown, known, earned, discount=discount, has_heading=True), result)
 
 
 def _answer(sheet: Sheet, unknown: Callable[[int], Node], values: Values, result: Any) -> None:

@@ -11,12 +11,14 @@ from exactmarkov.algebra.spectra import characteristic_factors
 from exactmarkov.analysis import spectrum, transient
 from exactmarkov.core.arguments import labelled, optional_start, read_time
 from exactmarkov.core.results import Matrix
+from exactmarkov.documents.sequences import first_values
 from exactmarkov.documents.solutions import quantities, two_states
 from exactmarkov.documents.solutions.maths import Form, Node, array, equal, joined, minus, named, power, times, total
 from exactmarkov.documents.solutions.sheet import Sheet, fits
 
 _MOST_STEPS_MULTIPLIED = 8
 _MOST_MODES_MATCHED = 6
+_LONGEST_BASE = 6
 Start = Mapping[int, sp.Expr] | None
 
 
@@ -38,7 +40,13 @@ def at_a_time(sheet: Sheet, result: Any) -> None:
     is_short = closed_form(sheet, letter, start)
     if time != letter:
         sheet.step("At the given time")
-        sheet.say("Put ", time, " for ", letter, ":")
+        sheet.say("Put {} for {}:", time, letter)
+        if sheet.chain.parameters and time.is_Integer and not sheet.continuous:
+            # The result itself has the powers multiplied out.
+            general = sheet.call.changed(time=letter).result()
+            if general.provided is sp.true:
+                _entries(sheet, time, general, {letter: time})
+                return
     elif is_short and start is not None:
         sheet.step("The answer")
     else:
@@ -46,11 +54,13 @@ def at_a_time(sheet: Sheet, result: Any) -> None:
     _entries(sheet, time, result)
 
 
-def _entries(sheet: Sheet, time: sp.Expr, result: Any) -> None:
+def _entries(sheet: Sheet, time: sp.Expr, result: Any, values: Mapping[sp.Symbol, sp.Expr] | None = None) -> None:
+    lines = result if isinstance(result, Matrix) else [result]
+    rows = [[sheet.shortened(x).xreplace(values or {}) for x in line] for line in lines]
     if isinstance(result, Matrix):
-        sheet.show_matrix(quantities.transition(sheet, time), rows=[list(row) for row in result])
+        sheet.show_matrix(quantities.transition(sheet, time), rows=rows)
     else:
-        sheet.show(*(equal(quantities.chance(sheet, time, j), x) for j, x in enumerate(result)))
+        sheet.show(*(equal(quantities.chance(sheet, time, j), x) for j, x in enumerate(rows[0])))
 
 
 def _start_name(sheet: Sheet, start: Mapping[int, sp.Expr]) -> Form:
@@ -77,7 +87,7 @@ def _multiplied(sheet: Sheet, steps: int, start: Start) -> None:
         sheet.say("No step has been taken, so nothing has changed." if not steps else "One step is the matrix itself.")
         sheet.show_matrix(times(first, power(sheet.matrix, steps)), rows=_power_rows(sheet, steps, start))
         return
-    sheet.say("Each step multiplies by ", sheet.matrix, " on the right, which sums over the state before it:")
+    sheet.say("Each step multiplies by {} on the right, which sums over the state before it:", sheet.matrix)
     for k in range(1 + (start is None), steps + 1):
         sheet.show_matrix(times(first, power(sheet.matrix, k)), rows=_power_rows(sheet, k, start))
 
@@ -101,7 +111,7 @@ def eigenvalues(sheet: Sheet, result: Any = None) -> None:
     roots = spectrum.eigenvalues(sheet.chain)
     plain = [value for value, count in roots.items() for _ in range(count) if not value.has(sp.CRootOf, sp.Lambda)]
     others = " and the roots of what is left, which has no short formula for them" * (len(plain) < sum(roots.values()))
-    sheet.say("So the eigenvalues are ", joined("list", plain), others, ".")
+    sheet.say("So the eigenvalues are {}{}.", joined("list", plain), others)
 
 
 def spectral_gap(sheet: Sheet, result: sp.Expr) -> None:
@@ -181,12 +191,30 @@ def _form(sheet: Sheet, time: sp.Symbol, modes: Sequence[sp.Expr], provided: sp.
         ]
     if provided is not sp.true:
         words += [" Assume that ", provided, ". Elsewhere eigenvalues meet, and the answer is the limit of this one."]
-    sheet.say(*words)
+    sheet.say("{}", words)
 
 
 def _mode_rank(mode: sp.Expr) -> tuple[Any, ...]:
     waves = sorted(map(str, (wave.args for wave in mode.atoms(sp.sin, sp.cos))))
     return mode != 1, mode.has(sp.KroneckerDelta), waves, sp.count_ops(mode), str(mode)
+
+
+def _abbreviated(sheet: Sheet, modes: Sequence[sp.Expr], time: sp.Symbol) -> list[sp.Expr]:
+    """The modes, with names for their angles and for long bases."""
+    parts = list(dict.fromkeys(part for mode in modes for part in sp.preorder_traversal(mode)))
+    angles = [part for part in parts if isinstance(part, sp.acos | sp.atan2)]
+    bases = dict.fromkeys(
+        x.base for x in parts if x.is_Pow and x.exp.has(time) and sp.count_ops(x.base) > _LONGEST_BASE
+    )
+    names = {
+        value: sheet.symbol(letter + str(k) * (len(values) > 1))
+        for letter, values in (("r", bases), ("theta", angles))
+        for k, value in enumerate(values, 1)
+    }
+    if names:
+        sheet.say("Write")
+        sheet.show(*(equal(name, value, defines=True) for value, name in names.items()))
+    return [mode.xreplace(names) for mode in modes]
 
 
 def _matched(
@@ -195,18 +223,16 @@ def _matched(
     letter, count = sheet.letter("A", "C", "K") if start is None else sheet.letter("a", "v", "w"), len(parts)
     names = [named("coefficient", letter, sub=k + 1) for k in range(count)]
     whole = times(first, quantities.transition(sheet, time))
-    sheet.say(f"So there are constant {'matrices' if start is None else 'rows'} with")
-    sheet.show(equal(whole, total(*map(times, parts, names))))
+    modes = _abbreviated(sheet, list(parts), time)
+    sheet.say("So there are constant {} with", "matrices" if start is None else "rows")
+    sheet.show(equal(whole, total(*map(times, modes, names))))
     sheet.step("The coefficients")
     how = "Match the first derivatives at 0" if sheet.continuous else "Match the first powers"
     if count <= _MOST_MODES_MATCHED:
         sheet.say(f"{how}:")
+        firsts = [first_values(mode, time, count, continuous=sheet.continuous) for mode in parts]
         for k in range(count):
-            values = (
-                mode.diff(time, k).xreplace({time: 0}) if sheet.continuous else mode.xreplace({time: sp.Integer(k)})
-                for mode in parts
-            )
-            side = total(*(times(lowest_terms(sp.S(value)), name) for value, name in zip(values, names)))
+            side = total(*(times(lowest_terms(values[k]), name) for values, name in zip(firsts, names)))
             known = times(first, power(sheet.matrix, k)) if k else named("identity", "I") if start is None else first
             rows = _power_rows(sheet, k, start)
             is_new = k > (start is None) and fits(rows, 0.6)
@@ -214,13 +240,15 @@ def _matched(
         sheet.say("Solving these equations gives")
     else:
         sheet.say(f"{how}, {count} of them, and solve:")
-    for name, rows in zip(names, parts.values()):
-        sheet.show_matrix(name, rows=rows, defines=True)
+    for name, part in zip(names, parts.values()):
+        sheet.show_matrix(name, rows=part, defines=True)
     if sheet.call.name == "transition" and all(map(fits, parts.values())):
         sheet.step("The answer")
-        terms = [times(mode, array(rows)) for mode, rows in parts.items()]
-        is_short = count <= 3 and all(fits(rows, 0.55) for rows in parts.values())
-        sheet.show(equal(whole, total(*(terms if is_short else map(times, parts, names)))))
+        terms = [times(mode, array(rows)) for mode, rows in zip(modes, parts.values())]
+        is_short = count <= 3 and all(
+            fits([[mode, *row] for row in rows], 0.65) for mode, rows in zip(modes, parts.values())
+        )
+        sheet.show(equal(whole, total(*(terms if is_short else map(times, modes, names)))))
 
 
 def _by_recurrence(sheet: Sheet, time: sp.Symbol, first: Node, start: Start, result: Any) -> None:

@@ -71,11 +71,9 @@ def variance_from_covariances(sheet: Sheet, n: sp.Expr, lag: sp.Symbol) -> None:
         sheet.show(equal(variance(sheet, n), times(2, over("integral", weighted, lag, 0, n))))
     else:
         sheet.say(
-            "The variance is the sum of the covariances of all pairs of steps, and ",
+            "The variance is the sum of the covariances of all pairs of steps, and {} pairs lie {} apart:",
             minus(n, lag),
-            " pairs lie ",
             lag,
-            " apart:",
         )
         pairs = times(2, over("sum", weighted, lag, 1, n - 1))
         sheet.show(equal(variance(sheet, n), total(times(n, covariance(sheet, 0)), pairs)))

@@ -1,12 +1,13 @@
 """The sheet on which a solution is written: its steps so far, and the letters that are taken."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, is_dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import sympy as sp
 
+from exactmarkov import limits
 from exactmarkov.algebra.fields import lowest_terms
 from exactmarkov.algebra.numerics import numerical
 from exactmarkov.core.chain import Chain
@@ -49,21 +50,23 @@ class Sheet:
         """Begin a step."""
         self._steps.append(Step(title))
 
-    def say(self, *pieces: Any) -> None:
-        """Sentences of words and mathematics. They go on a paragraph that has begun."""
-        blocks = self._steps[-1].blocks
+    def say(self, sentences: str, *fields: Any) -> None:
+        """Sentences, which go on a paragraph that has begun. Each {} takes mathematics, words, or a list of both."""
+        blocks, pieces = self._steps[-1].blocks, _filled(sentences, fields)
         if blocks and isinstance(last := blocks[-1], Paragraph) and not last.is_item:
             blocks[-1] = Paragraph((*last.pieces, " ", *pieces))
         else:
             blocks.append(Paragraph(pieces))
 
-    def item(self, *pieces: Any) -> None:
+    def item(self, sentences: str, *fields: Any) -> None:
         """An item of a list."""
-        self._steps[-1].blocks.append(Paragraph(pieces, is_item=True))
+        self._steps[-1].blocks.append(Paragraph(_filled(sentences, fields), is_item=True))
 
     def show(self, *equations: Equation) -> None:
         """Displayed equations."""
         blocks = self._steps[-1].blocks
+        remedy = "Give the parameters values with subs, or call the analysis itself."
+        limits.check_answer("explained_terms", _size(equations), "A step is too long to read", remedy)
         if equations:
             earlier = blocks.pop() if blocks and isinstance(blocks[-1], tuple) else ()
             blocks.append((*earlier, *map(_rounded_if_long, equations)))  # type: ignore[misc]
@@ -141,10 +144,49 @@ class Sheet:
         everything = range(len(self.chain.states))
         self.step("The chain")
         noun = "generator, whose rows are the states left," if self.continuous else "transition matrix"
-        self.say("On the states ", self.states(everything, "list"), f", in that order, the {noun} is")
+        self.say("On the states {}, in that order, the {} is", self.states(everything, "list"), noun)
         self.show_matrix(self.matrix, rows=self.block(everything, everything))
         if self.chain.domain is not sp.true:
-            self.say("Throughout, ", self.chain.domain, ".")
+            self.say("Throughout, {}.", self.chain.domain)
+
+
+@dataclass(frozen=True)
+class Unknown:
+    """A quantity with a value at each state. ``number`` is its subscript."""
+
+    sheet: Sheet
+    meaning: str
+    letter: str
+    number: int | None = None
+
+    def __call__(self, i: int) -> Form:
+        """Its value at a position."""
+        return named(self.meaning, self.letter, self.sheet.state(i), sub=self.number)
+
+    @property
+    def index(self) -> sp.Symbol:
+        """The letter for any state."""
+        return self.sheet.symbol("i", "x", "y")
+
+    @property
+    def general(self) -> Form:
+        """Its value at any state."""
+        return named("any", self.letter, self.index, sub=self.number)
+
+
+def _filled(sentences: str, fields: Sequence[Any]) -> tuple[Any, ...]:
+    pieces: list[Any] = []
+    for words, field in zip(sentences.split("{}"), [*fields, ""], strict=True):
+        pieces += [words, *(field if isinstance(field, list | tuple) else [field])]
+    return tuple(str(piece) if isinstance(piece, int) else piece for piece in pieces if piece != "")
+
+
+def _size(node: Node) -> int:
+    """About how many numbers, symbols and operations it has."""
+    if isinstance(node, sp.Basic):
+        return 1 if node.is_Rational else sum(1 for _ in sp.preorder_traversal(node))
+    parts = node if isinstance(node, tuple) else vars(node).values() if is_dataclass(node) else ()
+    return sum(map(_size, parts))
 
 
 def _rounded_if_long(equation: Equation) -> Equation:

@@ -27,7 +27,7 @@ def classification(sheet: Sheet, result: Any) -> None:
             if set(ahead) - {i}
             else [" the chain never moves on"]
         )
-        sheet.item("From ", sheet.state(i), *moves, ".")
+        sheet.item("From {}{}.", sheet.state(i), moves)
     _classes(sheet)
     if sheet.call.name in _PERIODIC_QUESTIONS:
         _periods(sheet)
@@ -37,7 +37,8 @@ def classification(sheet: Sheet, result: Any) -> None:
 
 def _path(sheet: Sheet, start: int, end: int) -> list[int]:
     """A shortest path."""
-    before, path = search_tree(sheet.entries, [start]), [end]
+    before: Any = search_tree(sheet.entries, [start])
+    path = [end]
     while path[-1] != start:
         path.append(before[path[-1]])
     return path[::-1]
@@ -59,15 +60,15 @@ def _classes(sheet: Sheet) -> None:
         "chain the closed classes are recurrent, and the others are transient."
     )
     for k, members in enumerate(structure.classes):
-        joins = ["it communicates with no other state. "]
+        joins: list[Any] = ["it communicates with no other state. "]
         if len(members) > 1:
             joins = ["the path ", sheet.states(_tour(sheet, members), "path"), " joins all its states. "]
         if k in structure.closed:
-            fate = ["No move leaves it, so it is " + ("closed." if len(members) > 1 else "absorbing.")]
+            fate: list[Any] = ["No move leaves it, so it is " + ("closed." if len(members) > 1 else "absorbing.")]
         else:
             move = next((i, j) for i in members for j in sheet.entries[i] if j not in members)
             fate = ["The move ", sheet.states(move, "path"), " leaves it for good, so it is transient."]
-        sheet.item(sheet.states(members), ": ", *joins, *fate)
+        sheet.item("{}: {}{}", sheet.states(members), joins, fate)
 
 
 def _returns(sheet: Sheet, members: Sequence[int]) -> list[list[int]]:
@@ -75,7 +76,7 @@ def _returns(sheet: Sheet, members: Sequence[int]) -> list[list[int]]:
     first = members[0]
     moves = ((i, j) for i in members for j in sheet.entries[i] if j in members)
     loops = sorted((_path(sheet, first, i) + _path(sheet, j, first) for i, j in moves), key=len)
-    chosen, period = [], 0
+    chosen, period = list[list[int]](), 0
     for loop in loops:
         if gcd(period, len(loop) - 1) != period:
             chosen, period = [*chosen, loop], gcd(period, len(loop) - 1)
@@ -95,7 +96,7 @@ def _periods(sheet: Sheet) -> None:
     for k, members in enumerate(structure.classes):
         period, phases = structure.phases(k)
         if period is None:
-            sheet.item(sheet.states(members), ": no path returns, so it has no period.")
+            sheet.item("{}: no path returns, so it has no period.", sheet.states(members))
             continue
         loops, words = _returns(sheet, members), list[Any]()
         for loop in loops:
@@ -106,7 +107,7 @@ def _periods(sheet: Sheet) -> None:
         if period > 1:
             groups = [sheet.states(i for i in members if phases[i] % period == r) for r in range(period)]
             words += [". Every move within the class goes one place round ", _cycle(groups)]
-        sheet.item(sheet.states(members), *words, f", so the period is {period}.")
+        sheet.item("{}{}, so the period is {}.", sheet.states(members), words, period)
 
 
 def _cycle(groups: Sequence[Form]) -> Form:
@@ -120,23 +121,22 @@ def _conclusion(sheet: Sheet, result: Any) -> None:
     if name == "period":
         sheet.say(f"The period is {result}.")
     elif isinstance(result, Verdict):
-        sheet.say(_DEFINITIONS[name])
+        sheet.say("{}", _DEFINITIONS[name])
         conclude(sheet, result)
     elif count == 1:
         is_ergodic = structure.period(0) == 1
         kind = "It is also aperiodic, and so ergodic." if is_ergodic else "It is periodic, and so not ergodic."
         sheet.say(f"There is one class, so the chain is irreducible, and every state is recurrent. {kind}")
     else:
-        sheet.say(
-            f"There are {count} classes, so the chain is reducible. {closed} of them {'are' if closed > 1 else 'is'} closed."
-        )
+        verb = "are" if closed > 1 else "is"
+        sheet.say(f"There are {count} classes, so the chain is reducible. Of these, {closed} {verb} closed.")
 
 
 _DEFINITIONS = {
     "is_irreducible": "A chain is irreducible if it has only one class.",
     "is_aperiodic": "A chain is aperiodic if no class has a period above 1.",
     "is_ergodic": "A chain is ergodic if it has only one class, and that has period 1.",
-    "has_unique_stationary": "Each closed class has one stationary distribution, so it is unique if just one is closed.",
+    "has_unique_stationary": "Each closed class has its own, so it is unique if only one class is closed.",
     "is_absorbing": "A chain is absorbing if each closed class is a single state.",
     "is_recurrent": "A finite chain is recurrent if every class is closed.",
     "is_positive_recurrent": "A finite chain is positive recurrent if every class is closed.",
@@ -152,4 +152,4 @@ def conclude(sheet: Sheet, verdict: Verdict) -> None:
             words += [f"{opening} is yes exactly when ", verdict.condition, "."]
     except UndecidedError:
         words.append("It depends on the parameters." * (verdict.holds is None))
-    sheet.say(*words)
+    sheet.say("{}", words)

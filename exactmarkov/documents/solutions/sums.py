@@ -27,7 +27,7 @@ from exactmarkov.documents.solutions.maths import (
     total,
 )
 from exactmarkov.documents.solutions.passage import first_step
-from exactmarkov.documents.solutions.sheet import Sheet
+from exactmarkov.documents.solutions.sheet import Sheet, Unknown
 
 Values = Mapping[int, sp.Expr]
 
@@ -58,10 +58,9 @@ class _Sum:
         )
         is_stationary = self.start is None or sheet.call.name in ("asymptotic_variance", "variance_factor")
         sheet.say(
-            "The rewards are ",
-            *words,
-            ".",
-            *named_sum,
+            "The rewards are {}.{}{}",
+            words,
+            named_sum,
             " The chain starts in its stationary distribution." * (self.start is None),
         )
         self.is_simple = (
@@ -101,7 +100,7 @@ class _Sum:
             collected(sp.expand_mul(matrix[i, states[j]] * x, deep=False) for j, x in self.f.items()) for i in states
         ]
         sheet.step("The reward ahead")
-        sheet.say("Multiplying by the rewards gives the mean reward at time ", self.lag, " from each state:")
+        sheet.say("Multiplying by the rewards gives the mean reward at time {} from each state:", self.lag)
         sheet.show(*(equal(self.later(self.lag, i), sheet.shortened(x)) for i, x in enumerate(values)))
 
     def later(self, time: Any, i: int) -> Form:
@@ -114,9 +113,9 @@ class _Sum:
         self.ahead()
         sheet.step("The covariance")
         sheet.say(
-            "The covariance of the rewards at times 0 and ",
+            "The covariance of the rewards at times 0 and {} is the mean of their product less the product of their "
+            "means:",
             self.lag,
-            " is the mean of their product less the product of their means:",
         )
         both = total(
             *(times(weights[i], x, self.later(self.lag, i)) for i, x in sorted(self.f.items()) if i in weights)
@@ -149,11 +148,10 @@ class _Sum:
         self.mean()
         sheet.step("The variance of the sum")
         sheet.say(
-            "Multiply out the square of the sum. By the Markov property, a reward at time ",
+            "Multiply out the square of the sum. By the Markov property, a reward at time {} and one {} later have a "
+            "product whose mean comes from the reward ahead:",
             k,
-            " and one ",
             m,
-            " later have a product whose mean comes from the reward ahead:",
         )
         chance = partial(quantities.chance, sheet, k)
         pairs = total(*(times(x, chance(i), self.later(m, i)) for i, x in sorted(self.f.items())))
@@ -177,7 +175,7 @@ class _Sum:
 
     def at_given_time(self, name: Callable[[Sheet, sp.Expr], Node], analysis: Any) -> None:
         if self.time != self.n:
-            self.sheet.say("Put ", self.time, " for ", self.n, ":")
+            self.sheet.say("Put {} for {}:", self.time, self.n)
             self.sheet.show(equal(name(self.sheet, self.time), self.solved(analysis, self.time)))
 
 
@@ -209,7 +207,7 @@ def variance_of_sum(sheet: Sheet, result: sp.Expr) -> None:
         steps, spread = work.two_states()
         factor, bound = steps.variance(spread, work.lag), steps.bound(spread, margin)
         comparison = ["."] if sheet.continuous else [", which is ", factor, " times what independent steps would give."]
-        sheet.say("For large ", n, " this grows as ", times(n, spread, factor), *comparison)
+        sheet.say("For large {} this grows as {}{}", n, times(n, spread, factor), comparison)
     elif work.start is None:
         work.variance_from_stationary()
     else:
@@ -244,15 +242,15 @@ def asymptotic_variance(sheet: Sheet, result: sp.Expr) -> None:
         steps, spread = work.two_states()
         factor = steps.variance(spread, work.lag)
         sheet.step("The limit")
-        sheet.say("Divide by ", work.n, ". The second term is bounded, so the limit is")
+        sheet.say("Divide by {}. The second term is bounded, so the limit is", work.n)
         written: Node = times(spread, factor)
     else:
         written, spread = _poisson(work)
-        sheet.say("The limit of ", ratio(quantities.variance(sheet, work.n), work.n), " is then")
+        sheet.say("The limit of {} is then", ratio(quantities.variance(sheet, work.n), work.n))
     value = central_limit.asymptotic_variance(chain, labelled(chain, work.f), labelled(chain, work.start))
     sheet.show(equal(sigma, written, value))
     if sheet.call.name == "variance_factor":
-        sheet.say("Independent draws would give ", spread, ", so the factor is")
+        sheet.say("Independent draws would give {}, so the factor is", spread)
         sheet.show(equal(ratio(sigma, spread), *([factor] if work.is_simple else []), result))
 
 
@@ -263,20 +261,18 @@ def _poisson(work: _Sum) -> tuple[Node, sp.Expr]:
     shares = next(shares for shares in each_class(sheet) if min(shares) in reached)
     members, mean = sorted(shares), work.stationary_mean(shares)[1]
     centred = {i: lowest_terms(work.f.get(i, 0) - mean) for i in members}
-    unknown = lambda i: named("excess", sheet.letter("g", "b", "G"), sheet.state(i))  # noqa: E731
+    unknown = Unknown(sheet, "excess", sheet.letter("g", "b", "G"))
     sheet.step("The Poisson equation")
     sheet.say(
-        "Take the mean from each reward, and let ",
-        named("any", sheet.letter("g", "b", "G"), sheet.symbol("i", "x", "y")),
-        " be the mean total of what is left until the chain reaches ",
+        "Take the mean from each reward, and let {} be the mean total of what is left until the chain reaches {}. So "
+        "{}.{}",
+        unknown.general,
         sheet.state(members[0]),
-        ". So ",
         equal(unknown(members[0]), 0),
-        ".",
         " States outside the closed class do not matter in the limit." * (len(members) < structure.size),
     )
     known = {i: sp.S.Zero for i in range(structure.size) if i not in members[1:]}
-    g = first_step(sheet, unknown, known, centred, lambda _: None)
+    g = first_step(sheet, unknown, known, centred)
     spread = lowest_terms(sp.Add(*(shares[i] * centred[i] ** 2 for i in members)))
     sheet.step("The asymptotic variance")
     sheet.say("The variance of one reward is")

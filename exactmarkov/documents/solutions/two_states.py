@@ -65,33 +65,30 @@ class TwoStates:
             else "Condition on the state at that time"
         )
         sheet.say(
-            "Let ",
+            "Let {} be the probability of {} at time {}, and let {}. {}:",
             x(n),
-            " be the probability of ",
             state,
-            " at time ",
             n,
-            ", and let ",
             self._defined(delta, self._memory),
-            f". {how}:",
+            how,
         )
         linear = total(enter, times(-1 if sheet.continuous else 1, delta, x(n)))
         sheet.show(equal(change, total(times(stay, x(n)), times(enter, minus(1, x(n)))), linear))
         sheet.step("Its solution")
-        sheet.say(f"The value that the {noun} leaves unchanged is the stationary probability of ", state, ":")
+        sheet.say("The value that the {} leaves unchanged is the stationary probability of {}:", noun, state)
         fixed = ratio(enter, delta if sheet.continuous else minus(1, delta))
         sheet.show(equal(pi, fixed, Verbatim(self._limit), defines=True))
         gap = minus(x(n), pi)
         shrinking = (
             equal(slope, times(-1, delta, gap)) if sheet.continuous else equal(minus(x(n + 1), pi), times(delta, gap))
         )
-        sheet.say("Subtracting it gives ", shrinking, ", and so")
+        sheet.say("Subtracting it gives {}, and so", shrinking)
         sheet.show(equal(gap, times(self.fading(n), minus(x(0), pi))))
         if self._memory == -1:
-            sheet.say("Here ", equal(delta, -1), ", so the probability swings for ever unless it starts at ", pi, ".")
+            sheet.say("Here {}, so the probability swings for ever unless it starts at {}.", equal(delta, -1), pi)
         else:
             reason = delta > 0 if sheet.continuous else sp.Abs(delta) < 1
-            sheet.say("Since ", reason, ", the start is forgotten, and ", x(n), " tends to ", pi, ".")
+            sheet.say("Since {}, the start is forgotten, and {} tends to {}.", reason, x(n), pi)
 
     @staticmethod
     def _defined(name: sp.Symbol, value: sp.Expr) -> Equation:
@@ -110,7 +107,7 @@ class TwoStates:
             ]
             sheet.show(equal(quantities.transition(sheet, self.time), array(rows)))
         else:
-            sheet.say("The given start has the probability ", start.get(0, sp.S.Zero), " on ", sheet.state(0), ", so")
+            sheet.say("The given start has the probability {} on {}, so", start.get(0, sp.S.Zero), sheet.state(0))
             gap = times(minus(start.get(0, sp.S.Zero), pi), fading)
             row = [total(pi, gap), total(1 - pi, times(-1, gap))]
             sheet.show(*(equal(quantities.chance(sheet, self.time, j), x) for j, x in enumerate(row)))
@@ -126,15 +123,12 @@ class TwoStates:
         covariance = Form("indicator covariance", "Cov({0}, {1})", r"\operatorname{{Cov}}({0}, {1})", both.arguments)
         sheet.step("The covariance")
         sheet.say(
-            "Let ",
+            "Let {} be 1 if the chain is in {} at time {}, and 0 otherwise. From the stationary start its mean is {}."
+            " The solution above, started at 1, gives",
             indicator(sub=lag),
-            " be 1 if the chain is in ",
             state,
-            " at time ",
             lag,
-            ", and 0 otherwise. From the stationary start its mean is ",
             pi,
-            ". The solution above, started at 1, gives",
         )
         sheet.show(
             equal(both, times(pi, total(pi, times(minus(1, pi), self.fading(lag))))),
@@ -143,15 +137,13 @@ class TwoStates:
         scale = power(jump, 2) if jump**2 != 1 else 1
         name = quantities.covariance(sheet, lag)
         if (low, jump) == (0, 1):
-            sheet.say("The reward is this indicator, so call that ", equal(name, times(spread, self.fading(lag))), ".")
+            sheet.say("The reward is this indicator, so call that {}.", equal(name, times(spread, self.fading(lag))))
         else:
             reward = total(low, times(jump, pair[1]))
             sheet.say(
-                "The reward is ",
+                "The reward is {}, so its covariance is {}.",
                 reward,
-                ", so its covariance is ",
                 equal(name, times(scale, spread, self.fading(lag))),
-                ".",
             )
         return times(scale, spread)
 

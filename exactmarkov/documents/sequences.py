@@ -31,6 +31,22 @@ def deciding_values(expr: sp.Expr, time: sp.Symbol, *, continuous: bool) -> list
     return sequence.values(numerator, sum(sequence.modes(numerator).values()))
 
 
+def first_values(expr: sp.Expr, time: sp.Symbol, count: int, *, continuous: bool) -> list[sp.Expr]:
+    """The values at the first steps or, in continuous time, the first derivatives at 0."""
+    return _Sequence(time, continuous).values(expr, count)
+
+
+def _at_step(expr: sp.Expr, time: sp.Symbol, step: int) -> sp.Expr:
+    """The sine and the cosine of an angle come from its point, so that no radical is left unsimplified."""
+    turns = {angle: sp.Dummy() for angle in expr.atoms(sp.atan2)}
+    value = expr.xreplace({**turns, time: sp.Integer(step)})
+    for angle, turn in turns.items():
+        y, x = angle.args
+        radius = sp.sqrt(lowest_terms(x**2 + y**2))
+        value = sp.expand_trig(value).xreplace({sp.cos(turn): x / radius, sp.sin(turn): y / radius, turn: angle})
+    return value
+
+
 class _Sequence:
     def __init__(self, time: sp.Symbol, continuous: bool) -> None:
         self._time, self._continuous = time, continuous
@@ -84,7 +100,6 @@ class _Sequence:
         return None
 
     def values(self, expr: sp.Expr, count: int) -> list[sp.Expr]:
-        """The first values or, in continuous time, the first derivatives at 0."""
         if not expr.has(self._time):
             return [expr if k == 0 or not self._continuous else sp.S.Zero for k in range(count)]
         if expr.is_Add:
@@ -96,7 +111,7 @@ class _Sequence:
             root = expr.fun.variables[0]
             return [SumOverRoots(expr.poly, sp.Lambda(root, x), root) for x in self.values(expr.fun.expr, count)]
         if not self._continuous:
-            return [expr.xreplace({self._time: sp.Integer(k)}) for k in range(count)]
+            return [_at_step(expr, self._time, k) for k in range(count)]
         derivatives = [expr]
         while len(derivatives) < count:
             derivatives.append(derivatives[-1].diff(self._time))
