@@ -136,6 +136,12 @@ def test_an_equivalent_form_is_proved(call, at, answer):
     ("call", "at", "answer", "condition"),
     [
         ((em.distribution, DECAY, "t", 0), 1, HYPOEXPONENTIAL, "a != b"),
+        (
+            (em.distribution, em.ContinuousChain("0,a,0,0; 0,0,b,0; 0,0,0,c; 0,0,0,0"), "t", 0),
+            2,
+            "a b (exp(-a t)/((b-a)(c-a)) + exp(-b t)/((a-b)(c-b)) + exp(-c t)/((a-c)(b-c)))",
+            "a != b and a != c and b != c",
+        ),
         ((em.first_passage, WAIT, 1, 0), None, "p(1-p)^(n-1) for n >= 1", "n >= 1"),
         ((em.first_passage, SWITCH, 1, 0), None, "exp(-t) if t > 0", "t > 0"),
         ((em.hitting_probability, WALK, "N", "i"), None, "(1-r^i)/(1-r^N)", "p != 1/2"),

@@ -4,7 +4,7 @@ import pickle
 import random
 import re
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from inspect import signature
 
 import pytest
@@ -13,7 +13,7 @@ import sympy as sp
 import exactmarkov as em
 from exactmarkov.documents.solutions import maths
 from exactmarkov.documents.solutions.solution import Step
-from exactmarkov.documents.solutions.styles import LatexStyle, TextStyle
+from exactmarkov.documents.solutions.styles import LatexStyle, Setting, TextStyle
 from tests.documents.marker import FAR, POINT, Marker, World
 from tests.tex import typeset
 
@@ -80,6 +80,7 @@ def assert_solved(analysis, chain, **arguments):
     times = [(0.9, POINT)] if chain.continuous else [(0, 1), (1, 0), (3, 2)]
     points = [dict.fromkeys("ntk", n) | dict.fromkeys("ms", m) for n, m in times]
     assert_true(solution, world, points)
+    assert all(step.blocks for step in solution.steps)
     assert solution.text()
 
 
@@ -232,9 +233,9 @@ def random_node(draw, depth):
     return draw.choice([*options, (maths.power(b, 2), y**2), *[(maths.ratio(a, b), x / y)] * (y.expand() != 0)])
 
 
-@pytest.mark.parametrize("style", [TextStyle, lambda *setting: LatexStyle(*setting, mathjax=False)])
+@pytest.mark.parametrize("style", [TextStyle, partial(LatexStyle, mathjax=False)])
 def test_what_is_printed_reads_back_as_what_was_meant(style):
-    draw, writer = random.Random(1), style(set(sp.symbols("p q")), lambda expr: expr)
+    draw, writer = random.Random(1), style(Setting(set(sp.symbols("p q")), lambda expr: expr, {}))
     for _ in range(200):
         node, value = random_node(draw, 3)
         if "aligned" not in (text := writer.write(node)):
@@ -273,7 +274,7 @@ def test_solutions_compile_and_keep_to_the_page():
     dense = em.MarkovChain([[1 + (i * j + i) % 7 for j in range(7)] for i in range(7)], normalize="rows")
     general = em.MarkovChain("1-a-b,a,b; c,1-c-d,d; f,g,1-f-g")
     calls = [(em.stationary, dense), (em.hitting_time, dense, 0), (em.stationary, general), (em.absorption, RUIN)]
-    calls += [(em.transition, WEATHER, "n"), (em.transition, CHAINS["cubic"], "n"), (em.transition, WEATHER, 100)]
+    calls += [(em.transition, WEATHER, "n"), (em.distribution, dense, "n", 0), (em.transition, WEATHER, 100)]
     calls += [(em.variance_of_sum, TWO, "V", "n", "C"), (em.chebyshev_bound, CHAINS["repair"], "up", "t", "eps")]
     calls += [(em.classes, em.models.ehrenfest(15)), (em.hitting_time, WALK, {0, "N"})]
     assert typeset("\n".join(em.explain(*call).latex() for call in calls)).overflow < 3

@@ -191,7 +191,14 @@ class _Judge:
             raise InputError("answer holds several values, but the question asks for one number or formula.")
         symbols = right.free_symbols.union(*(state.free_symbols for state in states))
         given = AnswerReader(self.question, symbols).given(answer)
-        return Marking(self.question, [given], Table([right]), self._solved, states=states).verdict()
+        return Marking(self.question, [given], Table([right]), self._solved, self._covered(right), states).verdict()
+
+    def _covered(self, right: sp.Expr) -> Any:
+        """Where the right formula of a finite chain has a case. Elsewhere nothing is compared."""
+        if not (isinstance(right, sp.Piecewise) and isinstance(self.question.chain, Chain)):
+            return sp.true
+        covered = sp.Or(*(condition for _, condition in right.args))
+        return sp.true if self.question.scope.region.proves(covered) else right.args[0].cond
 
     def _of_table(self, answer: Any, right: Any) -> Checked:
         if isinstance(right, Chain):

@@ -66,7 +66,9 @@ class System:
                 )
                 self.sheet.show(*map(self.equation, users))
             elif users:
-                self.sheet.say("Substitute for {} at {}.", self.unknown(i), self.sheet.states(users, "list"))
+                self.sheet.say(
+                    "Substitute for {} in what remains, at {}.", self.unknown(i), self.sheet.states(users, "list")
+                )
                 if len(users) == 1:
                     self.sheet.show(self.equation(users[0]))
         return self._substitute_back(order[::-1])

@@ -21,6 +21,7 @@ from exactmarkov.documents.solutions.sheet import Sheet, Unknown
 from exactmarkov.notation.printer import to_unicode
 
 Values = dict[int, sp.Expr]
+_MOST_MOVES_REPEATED = 3
 
 
 def first_step(
@@ -54,7 +55,10 @@ def first_step(
         sheet.say("For the other states, condition on the first jump, and multiply by the rate of leaving:")
     else:
         sheet.say("For the other states, condition on the first step:")
-    sheet.show(*(equal(*stated[i].sides, system.equation(i).sides[1]) for i in states))
+    for i in states:
+        # A long equation is shown once, with the known values put in.
+        before = stated[i].sides[: 1 + (len(moves[i]) <= _MOST_MOVES_REPEATED)]
+        sheet.show(equal(*before, system.equation(i).sides[1]))
     if has_heading and any(terms.keys() - {CONSTANT} or left[i] != 1 for i, terms in right.items()):
         sheet.step("Elimination")
     return {**known, **{i: field.expression(terms[CONSTANT]) for i, terms in system.solve().items()}}

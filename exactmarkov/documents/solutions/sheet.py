@@ -20,6 +20,7 @@ from exactmarkov.notation.latex_layout import width_of
 from exactmarkov.notation.names import GREEK, canonical_name, unused_name
 from exactmarkov.notation.printer import to_latex
 from exactmarkov.notation.shapes import rounded
+from exactmarkov.notation.writer import parts_of
 
 _MOST_BITS_SHOWN = 150
 _DIGITS = 10
@@ -33,6 +34,7 @@ class Sheet:
         self._symbols, self._where, self._steps = set(symbols), where, list[Step]()
         self._names = {} if where is None else definitions_of(where, self._symbols)
         self._defined: dict[sp.Symbol, sp.Expr] = {}
+        self._polynomials: dict[sp.Poly, sp.Symbol] = {}
         self._letters: dict[tuple[str, ...], str] = {}
 
     @cached_property
@@ -42,7 +44,8 @@ class Sheet:
 
     def solution(self, title: str, result: Any) -> Solution:
         """What has been written."""
-        return Solution(title, self._steps, result, frozenset(self._symbols), self._where)
+        steps = [step for step in self._steps if step.blocks]
+        return Solution(title, steps, result, frozenset(self._symbols), self._where, list(self._polynomials.items()))
 
     # Writing.
 
@@ -70,6 +73,14 @@ class Sheet:
         if equations:
             earlier = blocks.pop() if blocks and isinstance(blocks[-1], tuple) else ()
             blocks.append((*earlier, *map(_rounded_if_long, equations)))  # type: ignore[misc]
+            self._name_polynomials(equations)
+
+    def _name_polynomials(self, equations: Sequence[Equation]) -> None:
+        """A sum over roots has room for a name, but not for a polynomial."""
+        sums = (x for x in parts_of(equation.sides[-1] for equation in equations) if isinstance(x, sp.RootSum))
+        for polynomial in dict.fromkeys(x.poly for x in sums if x.poly not in self._polynomials):
+            name = self._polynomials[polynomial] = self.symbol(f"chi{len(self._polynomials) or ''}", "psi")
+            self.say("Here {} is the polynomial {}.", name, polynomial)
 
     def show_matrix(self, *names: Node, rows: Sequence[Sequence[sp.Expr]], defines: bool = False) -> None:
         """A matrix under its names: whole if it fits on a line, and otherwise entry by entry."""

@@ -10,12 +10,14 @@ from typing import Any, TypeAlias
 import sympy as sp
 
 from exactmarkov.documents.solutions.maths import Equation, Node, Verbatim, equal, joined
-from exactmarkov.documents.solutions.styles import TEXT_WIDTH, LatexStyle, Style, TextStyle
+from exactmarkov.documents.solutions.styles import TEXT_WIDTH, LatexStyle, Setting, Style, TextStyle
 from exactmarkov.documents.typesetting import document
 from exactmarkov.notation.abbreviations import Abbreviations
 from exactmarkov.notation.escapes import text_latex, visible
 
 _NO_BREAK = "\0"
+# No escape of a dollar sign works in every reader of Markdown, so its full-width twin stands in.
+_DOLLAR = "＄"
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class Solution:
     result: Any
     symbols: frozenset[sp.Symbol]
     where: Any = None
+    polynomials: Sequence[tuple[sp.Poly, sp.Symbol]] = ()
 
     @property
     def equations(self) -> list[Equation]:
@@ -56,7 +59,7 @@ class Solution:
 
     def text(self) -> str:
         """Plain text."""
-        style, parts = TextStyle(*self._setting), [f"{self.title}\n{'=' * len(self.title)}"]
+        style, parts = TextStyle(self._setting), [f"{self.title}\n{'=' * len(self.title)}"]
         for number, step in enumerate(self._steps, 1):
             parts.append(f"{number}. {step.title}")
             for block, follows_item in _with_items(step.blocks):
@@ -75,13 +78,16 @@ class Solution:
 
     def markdown(self) -> str:
         """Markdown, with mathematics between dollar signs."""
-        style, parts = LatexStyle(*self._setting, mathjax=True), [f"## {self.title}"]
+        style, parts = LatexStyle(self._setting, mathjax=True), [f"## {self.title}"]
+        inline = LatexStyle(self._setting, mathjax=True, is_inline=True)
         for number, step in enumerate(self._steps, 1):
             parts.append(f"### {number}. {step.title}")
             for block, follows_item in _with_items(step.blocks):
                 if isinstance(block, Paragraph):
                     words = "".join(
-                        _markdown_words(piece) if isinstance(piece, str) else f"${_markdown_maths(style.write(piece))}$"
+                        _markdown_words(piece)
+                        if isinstance(piece, str)
+                        else f"${_markdown_maths(inline.write(piece))}$"
                         for piece in block.pieces
                     )
                     parts.append((parts.pop() + "\n" if follows_item else "") + "- " * block.is_item + words)
@@ -92,7 +98,8 @@ class Solution:
 
     def latex(self, *, standalone: bool = False) -> str:
         """LaTeX for text mode, which needs only amsmath and amssymb; or, if ``standalone``, a complete document."""
-        style, parts = LatexStyle(*self._setting, mathjax=False), [rf"\section*{{{text_latex(self.title)}}}"]
+        style, parts = LatexStyle(self._setting, mathjax=False), [rf"\section*{{{text_latex(self.title)}}}"]
+        inline = LatexStyle(self._setting, mathjax=False, is_inline=True)
         for number, step in enumerate(self._steps, 1):
             parts.append(f"\n\\subsection*{{{number}. {text_latex(step.title)}}}")
             for block, follows_item in _with_items(step.blocks):
@@ -100,11 +107,11 @@ class Solution:
                     body = style.gap(rows := style.rows(block)).join(rows)
                     parts.append(f"\\begin{{align*}}\n{body}\n\\end{{align*}}")
                 elif not block.is_item:
-                    parts.append(_latex_words(style, block))
+                    parts.append(_latex_words(inline, block))
                 else:
                     parts[-1:] = [] if follows_item else [parts[-1], r"\begin{itemize}"]
-                    parts += [rf"\item {{}}{_latex_words(style, block)}", r"\end{itemize}"]
-        body = "\n".join([r"\begingroup\allowdisplaybreaks\emergencystretch=3em", *parts, r"\par\endgroup"])
+                    parts += [rf"\item {{}}{_latex_words(inline, block)}", r"\end{itemize}"]
+        body = "\n".join([r"\begingroup\allowdisplaybreaks\sloppy", *parts, r"\par\endgroup"])
         return document(body, r"\setlength\parindent{0pt}\setlength\parskip{1ex}") if standalone else body + "\n"
 
     def written(self, kind: str, where: Any = None) -> str:
@@ -123,13 +130,13 @@ class Solution:
         return Abbreviations(self.where, self.symbols)
 
     @property
-    def _setting(self) -> tuple[set[sp.Symbol], Any]:
+    def _setting(self) -> Setting:
         names = self._abbreviations.definitions
 
         def shorten(expr: sp.Basic) -> sp.Basic:
             return self._abbreviations.applied(expr) if names and names.keys().isdisjoint(expr.free_symbols) else expr
 
-        return {*self.symbols, *names}, shorten
+        return Setting({*self.symbols, *names}, shorten, dict(self.polynomials))
 
     @property
     def _steps(self) -> Iterator[Step]:
@@ -159,7 +166,7 @@ def _latex_words(style: Style, paragraph: Paragraph) -> str:
 
 def _markdown_words(text: str) -> str:
     escaped = re.sub(r"[][\\`*_<>&~|#!]", r"\\\g<0>", visible(text))
-    return escaped.replace("$", r"${\$}$")  # After Markdown has removed a backslash, MathJax would still act on it.
+    return escaped.replace("$", _DOLLAR)
 
 
 def _markdown_maths(source: str) -> str:
@@ -169,4 +176,4 @@ def _markdown_maths(source: str) -> str:
         text = re.sub(r"[]:@]|\.(?=[A-Za-z])", r"\g<0>}\\text{", label[0])
         return text.replace("*", r"}{\ast}\text{").replace("`", r"}{\grave{\ }}\text{")
 
-    return re.sub(r"\\text\{[^{}]*\}", parted, source).replace("\n", " ")
+    return re.sub(r"\\text\{[^{}]*\}", parted, source.replace(r"{\$}", rf"\text{{{_DOLLAR}}}")).replace("\n", " ")

@@ -2,10 +2,10 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import sympy as sp
 
@@ -39,14 +39,22 @@ class _Field:
         return self.style.operand(self.node, is_base=role != "factor")
 
 
+class Setting(NamedTuple):
+    """The symbols in use, the rewriting of a formula in the author's own names, and the names of polynomials."""
+
+    symbols: set[sp.Symbol]
+    shorten: Callable[[sp.Basic], sp.Basic]
+    polynomials: Mapping[sp.Poly, sp.Symbol]
+
+
 class Style(ABC):
-    """``shorten`` rewrites a formula in the author's own names."""
+    """What text and LaTeX have in common: the walk over the mathematics, signs and brackets."""
 
     signs: ClassVar[dict[str, str]]
     writer: Writer
 
-    def __init__(self, symbols: set[sp.Symbol], shorten: Callable[[sp.Basic], sp.Basic]) -> None:
-        self._shorten, self._plain = shorten, UnicodeWriter(symbols)
+    def __init__(self, setting: Setting) -> None:
+        self._shorten, self._plain = setting.shorten, UnicodeWriter(setting.symbols, polynomials=setting.polynomials)
 
     def write(self, node: Node) -> str:
         """Any piece of mathematics."""
@@ -152,8 +160,8 @@ class TextStyle(Style):
 
     signs: ClassVar[dict[str, str]] = {"=": "=", "<=": "≤", "~": "≈"}
 
-    def __init__(self, symbols: set[sp.Symbol], shorten: Callable[[sp.Basic], sp.Basic]) -> None:
-        super().__init__(symbols, shorten)
+    def __init__(self, setting: Setting) -> None:
+        super().__init__(setting)
         self.writer = self._plain
 
     def template(self, form: Form) -> str:
@@ -230,9 +238,11 @@ class LatexStyle(Style):
 
     signs: ClassVar[dict[str, str]] = {"=": "=", "<=": r"\leq", "~": r"\approx"}
 
-    def __init__(self, symbols: set[sp.Symbol], shorten: Callable[[sp.Basic], sp.Basic], *, mathjax: bool) -> None:
-        super().__init__(symbols, shorten)
-        self.writer, self._mathjax = LatexWriter(symbols, width=LATEX_WIDTH - 16, mathjax=mathjax), mathjax
+    def __init__(self, setting: Setting, *, mathjax: bool, is_inline: bool = False) -> None:
+        super().__init__(setting)
+        # In a sentence, TeX breaks the lines itself.
+        width, self._mathjax = None if is_inline else LATEX_WIDTH - 16, mathjax
+        self.writer = LatexWriter(setting.symbols, polynomials=setting.polynomials, width=width, mathjax=mathjax)
 
     def template(self, form: Form) -> str:
         if self._mathjax:
