@@ -13,7 +13,6 @@ from exactmarkov.analysis.first_passage import FirstPassage
 from exactmarkov.analysis.spectrum import Eigenvalues
 from exactmarkov.core.chain import Chain
 from exactmarkov.core.results import Matrix, Origin, Vector
-from exactmarkov.core.states import StateIndex
 from exactmarkov.core.verdict import Verdict
 from exactmarkov.documents.calls import Call, call_of
 from exactmarkov.documents.checking import decimals
@@ -143,7 +142,7 @@ class _Judge:
         if isinstance(right, Matrix) and (cell := _cell(right, key)):
             return self._into(lambda m: m[cell[0]]).of_part(answer, right[cell[0]], cell[1])
         if isinstance(right, Vector | Matrix):
-            label = right.states[position_in(_index(right), key, "at")]
+            label = right.states[position_in(right.index, key, "at")]
             if isinstance(right, Matrix):
                 return self._into(lambda m: m[label]).of(answer, right[label])
             value = guarded(right[label], right.provided, right.origin.part(label))
@@ -209,7 +208,7 @@ class _Judge:
         symbols = symbols_of(values)
         reader = AnswerReader(self.question, symbols)
         if isinstance(right, Matrix):
-            given = reader.matrix(answer, _index(right), _index(right[right.states[0]])) if len(right) else []
+            given = reader.matrix(answer, right.index, right[right.states[0]].index) if len(right) else []
         elif _is_one_formula(answer, right):
             given = _at_each_state(self.question, answer, right, symbols)
         elif self.question.call.name == "distribution_of_sum" and isinstance(law := items_of(answer), Mapping):
@@ -217,9 +216,9 @@ class _Judge:
             for total in chances.keys() - set(right.states):
                 if reader.given(chances.pop(total)).value != 0:
                     return Checked(False, ["The sum is never ", total, "."])
-            given = reader.vector(chances, _index(right))
+            given = reader.vector(chances, right.index)
         else:
-            given = reader.vector(answer, _index(right))
+            given = reader.vector(answer, right.index)
         if provided is not sp.true and any(x.value.has(sp.Piecewise) for x in given):
             values, provided = _with_exceptions(right), sp.true
         table = Table(values, right.states, getattr(right, "columns", None))
@@ -261,11 +260,6 @@ def _all_of(verdicts: Sequence[Checked]) -> Checked:
     return Checked(True, ["Every part is exact.", *limited], condition=sp.And(*(v.condition for v in verdicts)))
 
 
-def _index(result: Vector | Matrix) -> StateIndex:
-    """The labels, in which any state of a class finds the class."""
-    return result._index
-
-
 def _flat(result: Vector | Matrix) -> list[sp.Expr]:
     return [value for row in result for value in row] if isinstance(result, Matrix) else list(result)
 
@@ -283,11 +277,11 @@ def _as_matrix(chain: Chain) -> Matrix:
 
 def _cell(matrix: Matrix, key: Any) -> Sequence[Any] | None:
     """The row and the column that a key names, unless it names a row."""
-    if key in _index(matrix) or (isinstance(key, str) and key in map(str, matrix.states)):
+    if key in matrix.index or (isinstance(key, str) and key in map(str, matrix.states)):
         return None
     pair = [part.strip() for part in split_outside_brackets(key, ",")] if isinstance(key, str) else key
     if isinstance(pair, list | tuple) and len(pair) == 2:
-        return matrix.states[position_in(_index(matrix), pair[0], "at")], pair[1]
+        return matrix.states[position_in(matrix.index, pair[0], "at")], pair[1]
     return None
 
 

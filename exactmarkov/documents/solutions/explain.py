@@ -64,7 +64,7 @@ def explain(analysis: Any, chain: Any, *args: Any, where: Any = None, **kwargs: 
     It prints as text, and has ``.markdown()``, ``.latex()`` and ``.result``. ``where`` gives names to write it in.
 
     >>> from exactmarkov import stationary
-    >>> [step.title for step in explain(stationary, "1/2, 1/2; 1, 0").steps]
+    >>> [step.title for step in explain(stationary, "1/2, 1/2; 1/3, 2/3").steps]
     ['The chain', 'The balance equations', 'Elimination', 'Normalisation', 'Check', 'The answer']
     """
     call = call_of(analysis, chain, args, kwargs)
