@@ -164,6 +164,16 @@ def test_refusals(call, error, message):
         call()
 
 
+def test_digits_of_eigenvalues_with_irrational_rates():
+    roots = em.eigenvalues(em.ContinuousChain("0, sqrt(2); exp(-1), 0"), digits=30)
+    assert is_close(list(roots), [0, -mp.sqrt(2) - mp.exp(-1)])
+
+
+def test_eigenvalues_that_round_alike_stay_apart():
+    roots = em.eigenvalues("1-1e-300, 1e-300, 0; 0, 1-2e-300, 2e-300; 0, 0, 1", digits=5)
+    assert list(roots.values()) == [1, 1, 1]
+
+
 def test_long_decimals_beside_a_parameter():
     chain = em.MarkovChain("1-0.1234567891p, 0.1234567891p; 0.2234567891p, 1-0.2234567891p")
     assert [sp.expand(root) for root in em.eigenvalues(chain)] == [1, 1 - R("0.3469135782") * p]

@@ -215,3 +215,21 @@ def test_the_quasi_stationary_formula_is_the_conditioned_law_at_a_late_time(samp
     block = oracles.numbers([[numeric.rows[i][j] + 5 * (i == j) for j in transient] for i in transient])
     late = (block ** (10**12)).tolist()[0]
     assert is_close(em.evaluate(list(law), point), [x / sum(late) for x in late], digits=8, floor=1), point
+
+
+def test_a_derived_chain_keeps_the_domain_of_its_parent():
+    lazy = em.lazy_chain("1-p, p; q, 1-q")
+    assert lazy.domain.subs({p: R(1, 2), q: R(1, 2)})
+    assert not lazy.domain.subs({p: R(3, 2), q: R(1, 2)})
+    assert entries(lazy.subs(p=0, q=1)) == [[1, 0], [0.5, 0.5]]
+
+
+def test_an_infinite_slope_is_an_error():
+    with pytest.raises(em.UndefinedError):
+        em.sensitivity("1-sqrt(p), sqrt(p); 1, 0", "p").subs(p=0)
+
+
+def test_a_symbolic_start_may_miss_the_slowest_state():
+    law = em.quasi_stationary("1/2 0 1/2; 0 1/4 3/4; 0 0 1", [a, 1 - a, 0])
+    assert (list(law), list(law.subs(a=0))) == ([1, 0], [0, 1])
+    assert not law.conditions.subs(a, 0)
