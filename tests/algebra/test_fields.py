@@ -106,3 +106,41 @@ def test_signs_of_constants_that_floats_cannot_tell():
     assert constant_sign(sp.sqrt(10**200 + 1) - 10**100) == 1
     assert constant_sign(sp.exp(sp.pi * sp.sqrt(163)) - 262537412640768744) == -1
     assert constant_sign(sp.sqrt(5 + 2 * sp.sqrt(6)) - sp.sqrt(2) - sp.sqrt(3)) == 0
+
+
+@pytest.mark.parametrize(
+    "formula, sign",
+    [
+        (sp.log(p), -1),
+        (sp.log(p + q), None),
+        (p**q - 1, -1),
+        ((p + q) ** q - 1, None),
+        (2**p - 1, 1),
+        (R(1, 2) ** p - 1, -1),
+        (2 - p * sp.cos(q), 1),
+        (sp.cos(2 * p), None),
+        (sp.E - 2 * p - q / 2, 1),
+        (sp.E - 2 * p - q, None),
+        (sp.sqrt(p) - p, 1),
+    ],
+    ids=str,
+)
+def test_signs_of_functions(formula, sign):
+    assert SQUARE.sign(formula) == sign
+
+
+@pytest.mark.parametrize(
+    "zero",
+    [
+        sp.tanh(p) * (sp.exp(2 * p) + 1) - sp.exp(2 * p) + 1,
+        sp.tan(p) * sp.cos(p) - sp.sin(p),
+        sp.cos(2 * p) - 1 + 2 * sp.sin(p) ** 2,
+        sp.binomial(p, 2) - p * (p - 1) / 2,
+        4**p - (2**p) ** 2 * (q + 1) + q * 4**p,
+        sp.cos(sp.pi / 7) - sp.cos(2 * sp.pi / 7) + sp.cos(3 * sp.pi / 7) - R(1, 2),
+    ],
+    ids=str,
+)
+def test_identities_between_functions(zero):
+    assert is_zero(zero)
+    assert not is_zero(zero + R(1, 10**40))

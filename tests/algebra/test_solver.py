@@ -19,6 +19,7 @@ from exactmarkov.algebra.lifting import lift
 from exactmarkov.algebra.ordering import markowitz_order
 from exactmarkov.algebra.reconstruction import denominator_of, numerators_of
 from tests.chains import fractions, p, q, randoms
+from tests.oracles import dot
 
 WEIGHTS = {
     "small": lambda rng: rng.randint(1, 9),
@@ -155,3 +156,35 @@ def test_a_hopeless_formula_is_refused():
     rates = [[f"r{i}{j}" if i != j else 0 for j in range(7)] for i in range(7)]
     with em.raised_limits(answer_terms=1000), pytest.raises(em.LimitError, match="subs"):
         em.stationary(em.ContinuousChain(rates))
+
+
+def test_a_large_grid_stays_sparse_and_is_solved_exactly():
+    rng, side = Random(0), 16
+    cells = [(x, y) for x in range(side) for y in range(side)]
+    steps = (0, 1), (1, 0), (0, -1), (-1, 0)
+    rates = {(x, y): {((x + u) % side, (y + v) % side): rng.randint(1, 9) for u, v in steps} for x, y in cells}
+    pi = {cell: fmpq(x.p, x.q) for cell, x in em.stationary(em.ContinuousChain(rates)).items()}
+    flow = dict.fromkeys(cells, 0)
+    for cell, row in rates.items():
+        for other, rate in row.items():
+            flow[cell] -= pi[cell] * rate
+            flow[other] += pi[cell] * rate
+    assert (sum(pi.values()), any(flow.values())) == (1, False)
+
+
+def test_two_clusters_too_weakly_joined_for_floats():
+    rng, half = Random(0), 40
+    rates = [
+        [rng.randint(1, 9) * (i != j and (i < half) == (j < half)) for j in range(2 * half)] for i in range(2 * half)
+    ]
+    rates[0][half] = rates[half + 1][1] = Fraction(1, 10**30)
+    pi = fractions(em.stationary(em.ContinuousChain(rates)))
+    assert sum(pi) == 1
+    assert all(dot(pi, column) == share * sum(row) for share, row, column in zip(pi, rates, zip(*rates)))
+
+
+def test_lifting_many_sides_at_once():
+    rng = Random(0)
+    rows = [{j: fmpz(-200 if i == j else rng.randint(1, 9)) for j in range(12)} for i in range(12)]
+    block = Block(rows, [[fmpz(i == j) for i in range(12)] for j in range(12)])
+    assert satisfies(block, lift(block))

@@ -165,3 +165,13 @@ def test_conditions_on_a_tangled_boundary(sample):
             numeric = sample.at(point)
             for question, condition in conditions.items():
                 assert bool(condition.xreplace(point)) == DEFINITIONS[question](numeric), (sample, question, point)
+
+
+@pytest.mark.parametrize("question", [em.is_aperiodic, em.is_reversible])
+def test_a_condition_past_the_limit_is_undecided_but_the_verdict_stands(question):
+    rates = "0, p, q, 1-p-q; 1/3, 0, 1/3, 1/3; 1/2, 1/4, 0, 1/4; r, s, 1-r-s, 0"
+    with em.raised_limits(cases=1):
+        verdict = question(rates)
+        with pytest.raises(em.UndecidedError, match="cases="):
+            _ = verdict.condition
+        assert verdict.reason in " ".join(str(verdict).split())

@@ -183,3 +183,15 @@ def test_named_roots_evaluate_where_their_cubic_factors():
     sample, point = typed_sample("q, 0, 1-q, 0; 0, q, 0, 1-q; 0, p, 0, 1-p; q, 0, 0, 1-q"), {p: R(2, 3), q: R(2, 3)}
     roots = [em.evaluate(root, point) for root in em.eigenvalues(sample.chain)]
     assert is_close(in_order(roots), in_order(spectrum(sample.at(point))))
+
+
+def test_a_tie_with_eps_after_thousands_of_steps():
+    chain, attained = "1999/2000 1/2000; 1/2000 1999/2000", R(999, 1000) ** 2500 / 2
+    assert em.mixing_time(chain, attained) == 2500
+    assert em.mixing_time(chain, attained * (1 - R(1, 10**100))) == 2501
+
+
+def test_named_roots_are_numbers_to_sympy_too():
+    sample = typed_sample("1/2 1/2 0 0; 0 1/2 1/2 0; 0 0 1/3 2/3; 1 0 0 0")
+    assert is_close(em.spectral_gap(sample.chain).evalf(40), gap(sample), 35)
+    assert is_close(in_order(em.evaluate(em.eigenvalues(sample.chain))), in_order(spectrum(sample)))

@@ -177,3 +177,10 @@ def test_a_queue_in_continuous_time():
     rho = sp.Symbol("lambda") / sp.Symbol("mu")
     for pi in em.stationary(chain), em.limiting(chain, 0):
         assert all(is_same(pi[i], rho**i / (1 + rho + rho**2)) for i in range(3))
+
+
+def test_a_class_that_splits_on_substitution_is_not_picked_from():
+    (pi,) = em.stationary_distributions(ONEGIN)
+    assert list(pi.subs(p0=0)) == [0, 1]
+    with pytest.raises(em.UndefinedError, match="splits"):
+        pi.subs(p0=0, p1=1)

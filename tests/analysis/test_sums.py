@@ -252,3 +252,12 @@ def test_the_values_of_a_sum_are_found_as_any_number_and_rise():
     law = em.distribution_of_sum(HALVES, ["1/2", 0], 2, start=0)
     assert law[Fraction(1, 2)] == law[0.5] == law[R(1, 2)] == R(5, 12)
     assert em.distribution_of_sum(HALVES, ["sqrt(2)", 1], 2).states == (2, 1 + sp.sqrt(2), 2 * sp.sqrt(2))
+
+
+def test_the_variance_of_the_general_chain_of_three_states():
+    sample = typed_sample("1-a-b, a, b; c, 1-c-d, d; f, g, 1-f-g")
+    point = {symbol: R(1, 3 + k) for k, symbol in enumerate(sample.symbols)}
+    formula, numeric = em.variance_of_sum(sample.chain, 0, "n"), sample.at(point)
+    for steps in 1, 4:
+        expected = mean_and_variance(numeric, [1, 0, 0], oracles.long_run(numeric)[0], steps)[1]
+        assert is_close(em.evaluate(formula, {**point, n: steps}), expected)

@@ -1,6 +1,7 @@
 """Closed forms in time against direct powers and mpmath's exponential."""
 
 from fractions import Fraction
+from random import Random
 
 import pytest
 import sympy as sp
@@ -9,6 +10,7 @@ from hypothesis import given, settings
 import exactmarkov as em
 from tests import oracles
 from tests.chains import (
+    IRREDUCIBLE,
     ONEGIN,
     ONEGIN_VALUES,
     Sample,
@@ -18,6 +20,7 @@ from tests.chains import (
     random_point,
     random_start,
     randoms,
+    rational_sample,
     samples,
     some_times,
     typed_sample,
@@ -180,3 +183,34 @@ def test_a_periodic_chain_at_a_huge_time():
 def test_bad_times(time, message):
     with pytest.raises(em.InputError, match=message):
         em.transition(ONEGIN, time)
+
+
+def test_a_high_power_with_parameters_keeps_its_conditions():
+    sample, point = typed_sample("1-a, a, 0; 0, 1-b, b; 0, 0, 1"), {a: R(1, 3), b: R(1, 5)}
+    row, same = em.transition(sample.chain, 100)[0], {a: R(1, 3), b: R(1, 3)}
+    assert fractions(value.xreplace(point) for value in row) == oracles.power(sample.at(point).rows, 100)[0]
+    assert not row.conditions.subs(same)
+    assert fractions(row.subs(same)) == oracles.power(sample.at(same).rows, 100)[0]
+    with pytest.raises(em.LimitError, match="digits="):
+        em.transition(sample.chain, 10**18)[0, 0]
+
+
+def test_a_row_for_a_dense_chain_of_thirty_states():
+    sample = rational_sample(Random(30), 30, shapes=IRREDUCIBLE[:1], weight=lambda rng: rng.randint(1, 9))
+    row = em.distribution(sample.chain, "n", sample.states[0])
+    assert is_close(em.evaluate(list(row)[:3], n=2), oracles.forward(sample.rows[0], sample.rows)[:3])
+
+
+@pytest.mark.parametrize(
+    "rates",
+    [
+        "-2, 2, 0; 0, -3, 3; 5+2*sqrt(6), 0, -5-2*sqrt(6)",
+        "-sqrt(3+2*sqrt(2)), sqrt(3+2*sqrt(2)), 0; 0, -1-sqrt(2), 1+sqrt(2); 0, 0, 0",
+        "-2-sqrt(2), 2+sqrt(2), 0, 0; 0, -2, 1, 1; 0, 2, -2, 0; 0, 0, 0, 0",
+    ],
+)
+def test_a_double_eigenvalue_that_only_the_relations_of_surds_reveal(rates):
+    rows = [list(map(sp.S, row.split(","))) for row in rates.split(";")]
+    chain = em.ContinuousChain(rows)
+    assert max(em.eigenvalues(chain).values()) == 2
+    assert is_close(em.evaluate(em.transition(chain, "t"), t=1), oracles.exponential(rows, 1))
