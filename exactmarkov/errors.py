@@ -1,5 +1,8 @@
 """Every error and warning that the package raises."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class ExactMarkovError(Exception):
     """The base of all errors raised by exactmarkov."""
@@ -27,3 +30,12 @@ class InputLimitError(LimitError, InputError):
 
 class RoundingWarning(UserWarning):
     """A row of floats missed its sum only by binary rounding, and was rescaled exactly."""
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Put the place, if there is one, before the message of any ``InputError`` raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise (type(error)(f"{place}: {error}") if place else error) from None

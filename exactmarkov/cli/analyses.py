@@ -11,6 +11,7 @@ import sympy as sp
 import exactmarkov
 from exactmarkov.analysis.numerics import evaluate
 from exactmarkov.cli import chain_options, output
+from exactmarkov.cli.parsing import parse
 from exactmarkov.cli.values import HELP, Setting, assignments, read_option
 from exactmarkov.core.chain import Chain
 from exactmarkov.documents.calls import TIMES, is_analysis
@@ -67,7 +68,7 @@ def run(name: str, arguments: Sequence[str]) -> int:
     parser = chain_options.new_parser(name, _summary(function))
     add_options(parser, function)
     output.add_options(parser)
-    options = chain_options.parse(parser, arguments)
+    options = parse(parser, arguments)
     options.continuous |= name == "uniformized-chain"
     # A derivative is taken before its parameter gets a value.
     values, varied = assignments(options.set, "--set"), canonical_name(getattr(options, "parameter", ""))

@@ -2,16 +2,15 @@
 
 import inspect
 import json
-import os
-import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
 from difflib import get_close_matches
-from pathlib import Path
 from typing import Any
 
 import exactmarkov
 from exactmarkov.cli import analyses, chain_options
+from exactmarkov.cli.destination import destination
+from exactmarkov.cli.parsing import parse
 from exactmarkov.cli.values import assignments
 from exactmarkov.core.substitution import substitution
 from exactmarkov.documents.typesetting import compiled
@@ -41,15 +40,11 @@ def run(name: str, arguments: Sequence[str]) -> int:
             f"exactmarkov {name} ANALYSIS --help lists the options."
         )
         return 0 if arguments else 2
-    function, rest = _analysis(name, ["--output" if word == "-o" else word for word in arguments])
+    function, rest = _analysis(name, arguments)
     add_options = _add_check_options if name == "check" else _add_explain_options
     is_birth_death = any(word.partition("=")[0] in ("--up", "--down", "--top") for word in rest)
     options, chain, keywords = (_birth_death if is_birth_death else _finite)(name, function, rest, add_options)
-    try:
-        return (_check if name == "check" else _explain)(function, chain, keywords, options)
-    except InputError as error:
-        message = re.sub(r'where=\{"(\w+)": "\.\.\."\}', r"--where \1=...", str(error))
-        raise type(error)(re.sub(r"\bat=", "--at", message)) from None
+    return (_check if name == "check" else _explain)(function, chain, keywords, options)
 
 
 def _analysis(name: str, arguments: Sequence[str]) -> tuple[Callable[..., Any], list[str]]:
@@ -68,7 +63,7 @@ def _finite(
     parser = chain_options.new_parser(f"{name} {function.__name__.replace('_', '-')}", SUMMARIES[name])
     analyses.add_options(parser, function)
     add_options(parser)
-    options = chain_options.parse(parser, arguments)
+    options = parse(parser, arguments)
     chain, others = chain_options.load(options)
     return options, chain, analyses.read_options(options, function, chain, others)
 
@@ -80,7 +75,7 @@ def _birth_death(
 
     parser = any_size.new_parser(name, SUMMARIES[name])
     add_options(parser)
-    options = chain_options.parse(parser, [function.__name__.replace("_", "-"), *arguments])
+    options = parse(parser, [function.__name__.replace("_", "-"), *arguments])
     chain = any_size.chain_of(options)
     values = substitution(chain.parameters, assignments(options.set, "--set"), (), {})
     given = any_size.read_arguments(options, inspect.signature(function), chain)
@@ -123,12 +118,9 @@ def _add_explain_options(parser: ArgumentParser) -> None:
 
 
 def _explain(function: Callable[..., Any], chain: Any, keywords: dict[str, Any], options: Namespace) -> int:
-    path = None if options.output in (None, "-") else Path(options.output).expanduser()
+    path = None if options.output in (None, "-") else destination(options.output, getattr(options, "matrix", ""))
     suffix = "" if path is None else path.suffix.lower()
     kind = options.format or ("latex" if options.standalone else _FORMATS.get(suffix, "text"))
-    matrix = os.path.expanduser(getattr(options, "matrix", ""))
-    if path and os.path.exists(matrix) and path.exists() and path.samefile(matrix):
-        raise InputError(f'"{path}" is the file that holds the matrix. Name another with -o.')
     if (options.standalone or suffix == ".pdf") and kind != "latex":
         raise InputError(f"A complete document is LaTeX, not {kind}. Leave out --format.")
     solution = exactmarkov.explain(function, chain, where=assignments(options.where, "--where") or None, **keywords)

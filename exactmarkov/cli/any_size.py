@@ -13,6 +13,7 @@ from exactmarkov.analysis import any_size
 from exactmarkov.analysis.any_size.questions import as_reward, case_for, read_reward, read_state, read_states
 from exactmarkov.analysis.numerics import evaluate
 from exactmarkov.cli import analyses, chain_options, output
+from exactmarkov.cli.parsing import command_parser, parse
 from exactmarkov.cli.values import assignments, split_list
 from exactmarkov.core.birth_death import BirthDeathChain, several
 from exactmarkov.core.chain import as_chain
@@ -42,7 +43,7 @@ def run(name: str, arguments: Sequence[str]) -> int:
     parser.epilog = "Once --top is a number, ANALYSIS may be any other analysis too, with its own options."
     parser.add_argument("--at", metavar="STATE", help="show a vector's value at one state")
     output.add_options(parser)
-    options = chain_options.parse(parser, arguments)
+    options = parse(parser, arguments)
     output.show(_answer(getattr(exactmarkov, options.analysis.replace("-", "_")), chain_of(options), options), options)
     return 0
 
@@ -51,7 +52,7 @@ def _run_on_matrix(name: str, function: Callable[..., Any], arguments: Sequence[
     parser = _chain_parser(name, "An analysis of a birth–death chain whose top is a number.")
     analyses.add_options(parser, function)
     output.add_options(parser)
-    options = chain_options.parse(parser, arguments)
+    options = parse(parser, arguments)
     chain, others = chain_options.with_values(chain_of(options), options)
     output.show(analyses.answer(function, as_chain(chain), others, options), options)
     return 0
@@ -125,7 +126,7 @@ def new_parser(name: str, description: str) -> ArgumentParser:
 
 
 def _chain_parser(name: str, description: str) -> ArgumentParser:
-    parser = ArgumentParser(prog=f"exactmarkov {name}", description=description, allow_abbrev=False)
+    parser = command_parser(name, description)
     group = parser.add_argument_group("the chain")
     for move in "up", "down":
         text = f"the probability or rate of moving {move}: a formula in i, or with exceptions, 0=1,i=p"
@@ -135,7 +136,6 @@ def _chain_parser(name: str, description: str) -> ArgumentParser:
     group.add_argument("--continuous", action="store_true", help="the moves are rates in continuous time")
     group.add_argument("--assume", action="append", metavar="c<=K", help="a condition on the parameters")
     group.add_argument("--set", action="append", metavar="p=1/3", help="a value for a symbol")
-    group.add_argument("--limit", action="append", metavar="NAME=SIZE", help="raise a limit")
     return parser
 
 

@@ -3,21 +3,20 @@
 import io
 import os
 import re
-import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
 from typing import Any
 
-from exactmarkov import limits
+from exactmarkov.cli.parsing import command_parser, source_of
 from exactmarkov.cli.values import assignments, split_list
 from exactmarkov.core.chain import Chain, ContinuousChain, MarkovChain
+from exactmarkov.core.substitution import substitution
 from exactmarkov.errors import InputError
 from exactmarkov.notation.names import canonical_name
 
 
 def new_parser(name: str, description: str) -> ArgumentParser:
     """A parser for a command that takes a chain."""
-    parser = ArgumentParser(prog=f"exactmarkov {name}", description=description, allow_abbrev=False)
+    parser = command_parser(name, description)
     parser.add_argument("matrix", metavar="MATRIX", help='a file, - for standard input, or text: "1/2, 1/2; 1, 0"')
     group = parser.add_argument_group("reading the matrix")
     group.add_argument("--states", metavar="A,B", help="labels for the states, in order")
@@ -26,7 +25,6 @@ def new_parser(name: str, description: str) -> ArgumentParser:
     group.add_argument("--normalize", choices=["rows", "diagonal"], help="mend rows that do not sum to 1")
     group.add_argument("--assume", action="append", metavar="p+q=1", help="a condition on the parameters")
     group.add_argument("--set", action="append", metavar="p=1/3", help="a value for a symbol")
-    group.add_argument("--limit", action="append", metavar="NAME=SIZE", help="raise a limit")
     group = parser.add_argument_group("settling what a file leaves open")
     group.add_argument("--absorbing", action="append", metavar="A,B", help="states that have no row")
     group.add_argument("--ignore", action="append", metavar="A,B", help="rows and columns that are not states")
@@ -39,23 +37,16 @@ def new_parser(name: str, description: str) -> ArgumentParser:
     return parser
 
 
-def parse(parser: ArgumentParser, arguments: Sequence[str]) -> Namespace:
-    """Parse, and put any raised limits in force. A matrix or a value may start with a minus sign."""
-    options = parser.parse_intermixed_args(
-        [f" {word}" if re.match(r"-(?!-|h?$)", word) else word for word in arguments]
-    )
-    try:
-        limits.set_limits(**{name: float(size) for name, size in assignments(options.limit, "--limit").items()})
-    except ValueError as error:
-        raise (
-            error if isinstance(error, InputError) else InputError("--limit needs a number, as in cases=1e5.")
-        ) from None
-    return options
-
-
 def load(options: Namespace) -> tuple[Chain, dict[str, str]]:
     """The chain with ``--set`` applied, and the values of ``--set`` that name none of its parameters."""
     return with_values(_chain(options), options)
+
+
+def load_alone(options: Namespace) -> Chain:
+    """The chain, for a command with no other formulas: ``--set`` may name only its parameters."""
+    chain, others = load(options)
+    substitution(chain.parameters, others, (), {})
+    return chain
 
 
 def with_values(chain: Any, options: Namespace) -> tuple[Any, dict[str, str]]:
@@ -88,7 +79,5 @@ def _chain(options: Namespace) -> Chain:
 
 def _source(matrix: str) -> Any:
     """The file or the stream that MATRIX names, or None if it is the matrix itself."""
-    if matrix == "-":
-        return getattr(sys.stdin, "buffer", sys.stdin)
     looks_like_a_name = re.fullmatch(r"[^;\n[{]*\.[A-Za-z][A-Za-z0-9]+|(?=.*[A-Za-z])[\w./~\\:-]+", matrix)
-    return matrix if looks_like_a_name or os.path.exists(matrix) else None
+    return source_of(matrix) if matrix == "-" or looks_like_a_name or os.path.exists(matrix) else None

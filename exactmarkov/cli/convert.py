@@ -4,6 +4,7 @@ import sys
 from collections.abc import Sequence
 
 from exactmarkov.cli import chain_options
+from exactmarkov.cli.parsing import parse
 from exactmarkov.errors import InputError
 
 SUMMARIES = {"convert": "Write a chain as JSON, CSV, xlsx, Markdown or LaTeX."}
@@ -16,10 +17,8 @@ def run(name: str, arguments: Sequence[str]) -> int:
     parser = chain_options.new_parser(name, SUMMARIES[name])
     parser.add_argument("output", metavar="OUTPUT", nargs="?", default="-", help="a file; standard output by default")
     parser.add_argument("--format", choices=[*WRITERS, "latex"], help="by default the suffix of OUTPUT, or else csv")
-    options = chain_options.parse(parser, arguments)
-    chain, others = chain_options.load(options)
-    if others:
-        raise InputError(f'--set names "{next(iter(others))}", which is not a parameter of the chain.')
+    options = parse(parser, arguments)
+    chain = chain_options.load_alone(options)
     format = "tex" if options.format == "latex" else options.format
     if options.output != "-":
         write(chain, options.output, format=format)

@@ -1,7 +1,6 @@
 """The commands that write a diagram, a report, a plot or a web page."""
 
 import os
-import re
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
 from inspect import signature
@@ -11,9 +10,10 @@ from typing import Any
 
 import exactmarkov
 from exactmarkov.cli import chain_options
+from exactmarkov.cli.destination import destination
+from exactmarkov.cli.parsing import parse
 from exactmarkov.cli.values import HELP, assignments, read_option, split_list
 from exactmarkov.core.chain import Chain
-from exactmarkov.core.substitution import substitution
 from exactmarkov.documents.typesetting import compiled
 from exactmarkov.errors import InputError
 from exactmarkov.formats.atomic import write_atomically
@@ -53,20 +53,16 @@ def run(name: str, arguments: Sequence[str]) -> int:
     """Make a document, and print it or write it to a file."""
     function = getattr(exactmarkov, name.replace("-", "_"))
     parameters = [parameter for parameter in signature(function).parameters if parameter in _OPTIONS]
-    options = chain_options.parse(_parser(name, parameters), ["--output" if x == "-o" else x for x in arguments])
+    options = parse(_parser(name, parameters), arguments)
     path = _destination(name, options)
-    chain, others = chain_options.load(options)
-    substitution(chain.parameters, others, (), {})  # Refuses a name in --set that is no parameter.
+    chain = chain_options.load_alone(options)
     keywords = {key: _read(key, text, chain) for key in parameters if (text := getattr(options, key)) is not None}
     is_pdf = name in _PDF_NAMES and path is not None and path.suffix.lower() == ".pdf"
     if is_pdf and name == "tikz":
         keywords["standalone"] = True
-    try:
-        if name.startswith("plot"):
-            return _plot(lambda: function(chain, **keywords), path)
-        source = function(chain, **keywords).removesuffix("\n") + "\n"
-    except InputError as error:
-        raise type(error)(_in_command_line_terms(str(error))) from None
+    if name.startswith("plot"):
+        return _plot(lambda: function(chain, **keywords), path)
+    source = function(chain, **keywords).removesuffix("\n") + "\n"
     if path is None:
         print(source, end="")
     else:
@@ -98,10 +94,8 @@ def _destination(name: str, options: Namespace) -> Path | None:
         return Path(_PDF_NAMES[name])
     if options.output is None or (options.output == "-" and not wants_pdf and not name.startswith("plot")):
         return None
-    path = Path(options.output).expanduser()
-    suffix, matrix = path.suffix.lower(), os.path.expanduser(options.matrix)
-    if os.path.exists(matrix) and os.path.exists(path) and path.samefile(matrix):
-        raise InputError(f'"{path}" is the file that holds the matrix. Name another with -o.')
+    path = destination(options.output, options.matrix)
+    suffix = path.suffix.lower()
     if name.startswith("plot") and suffix not in _IMAGES:
         raise InputError(f'"{path}" is not the name of an image. End it with one of {", ".join(_IMAGES)}.')
     if wants_pdf and suffix != ".pdf":
@@ -131,8 +125,3 @@ def _plot(draw: Callable[[], Any], path: Any) -> int:
     figure.savefig(image, format=path.suffix[1:].lower(), dpi=200)
     write_atomically(path, image.getvalue())
     return 0
-
-
-def _in_command_line_terms(message: str) -> str:
-    message = re.sub(r'widths=\{"(.*)": "(.*)"\}', r"--widths-at \1=\2", message)
-    return re.sub(r'presets=\{"(.*)": \{"(.*)": "(.*)"\}\}', r"--preset \1:\2=\3", message)

@@ -8,16 +8,14 @@ from importlib import import_module
 from typing import Any
 
 from exactmarkov.cli import analyses
-from exactmarkov.cli.messages import in_command_line_terms
 from exactmarkov.errors import ExactMarkovError, InputError
 
 OTHER_COMMANDS: dict[str, str] = {
     "birth-death": "any_size",
-    "convert": "convert",
+    **{name: name for name in ("convert", "text", "fit", "simulate")},
     **dict.fromkeys(["explain", "check"], "answers"),
     **dict.fromkeys(["tikz", "dot", "report", "playground"], "documents"),
     **dict.fromkeys(["plot-diagram", "plot-convergence", "plot-running-share", "plot-eigenvalues"], "documents"),
-    **dict.fromkeys(["text", "fit", "simulate"], "data"),
 }
 """Commands that are not analyses, each with its module in this package.
 
@@ -41,12 +39,18 @@ def main(arguments: Sequence[str]) -> int:
             warnings.showwarning = _show_warning
             return _run(arguments)
     except ExactMarkovError as error:
-        print(f"exactmarkov: {in_command_line_terms(str(error))}", file=sys.stderr)
+        _tell(str(error))
         return 2 if isinstance(error, InputError) else 3
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    print(f"exactmarkov: warning: {in_command_line_terms(str(message))}", file=sys.stderr)
+    _tell(f"warning: {message}")
+
+
+def _tell(message: str) -> None:
+    from exactmarkov.cli.messages import in_command_line_terms  # Most runs have nothing to tell.
+
+    print(f"exactmarkov: {in_command_line_terms(message)}", file=sys.stderr)
 
 
 def _run(arguments: Sequence[str]) -> int:

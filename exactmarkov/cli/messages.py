@@ -5,13 +5,17 @@ import re
 import exactmarkov
 
 _KEYWORDS = (
-    "absorbing|assume|decimal|delimiter|digits|discount|encoding|ignore|kind|labels|rate|reward|sheet|start|states?"
-    "|time|transitions"
+    "absorbing|alphabet|assume|at|decimal|delimiter|digits|discount|encoding|ignore|kind|labels|rate|reward|sheet"
+    "|smoothing|start|states?|time|transitions"
 )
 _PHRASES = [
     (r"raised_limits\((\w+)=\.\.\.\)", r"--limit \1=..."),
+    (r'\bwhere=\{"(\w+)": "([^"]*)"\}', r"--where \1=\2"),
+    (r'\bwidths=\{"(.*)": "(.*)"\}', r"--widths-at \1=\2"),
+    (r'\bpresets=\{"(.*)": \{"(.*)": "(.*)"\}\}', r"--preset \1:\2=\3"),
     (r'\bnormalize="(\w+)"', r"--normalize \1"),
-    (r"\b(columns|continuous)=True", r"--\1"),
+    (r'\bdead_ends="(\w+)"', r"--dead-ends \1"),
+    (r"\b(columns|continuous|cyclic)=True", r"--\1"),
     (r"\bContinuousChain(?= for)", "--continuous"),
     (r"(?<=with )subs\b|(?<=Use )subs\b|\bsubs(?= or)", "--set"),
     (r"(?<=Give one, as in )(?=\w+=)", "--set "),

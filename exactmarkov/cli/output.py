@@ -15,21 +15,25 @@ from exactmarkov.core.chain import Chain
 from exactmarkov.core.results import Matrix, Vector
 from exactmarkov.core.verdict import Verdict
 from exactmarkov.errors import UndecidedError
-from exactmarkov.notation.display import Displayed, Grid, Prose, formula, latex, rounded
+from exactmarkov.notation.display import Displayed, Grid, Prose, Shape, formula, latex, rounded
 from exactmarkov.notation.page import as_shape
 from exactmarkov.notation.presentation import abbreviations_of
 from exactmarkov.notation.printer import to_text
 from exactmarkov.notation.writer import symbols_of
 
 _LARGEST_EXACT_IN_JSON = 2**53
+_FEW_DIGITS = 6
 
 
 @dataclass(frozen=True, repr=False)
-class _Parts(Displayed):
-    parts: list[tuple[str, Any]]
+class Shown(Displayed):
+    """A shape that is printed as it is."""
 
-    def display(self) -> list[tuple[str, Any]]:
-        return self.parts
+    shape: Shape
+
+    def display(self) -> Shape:
+        """The shape."""
+        return self.shape
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -67,6 +71,11 @@ def show(result: Any, options: Namespace) -> None:
         raise UndecidedError("The answer depends on the parameters. Settle it with --set or --assume.")
 
 
+def in_decimals(value: sp.Expr, options: Namespace) -> Any:
+    """A figure that is of little use in its exact form, to ``--digits`` or else to a few."""
+    return _with_digits(value, _FEW_DIGITS if options.digits is None else options.digits)
+
+
 def _with_digits(value: Any, digits: int) -> Any:
     """A result with decimals for its numbers. A part that still has symbols stays exact."""
     if isinstance(value, sp.Expr):
@@ -75,9 +84,7 @@ def _with_digits(value: Any, digits: int) -> Any:
         shape = value.display()
         if isinstance(shape, Grid) and isinstance(value, Chain | Vector | Matrix) and shape.digits is None:
             return replace(shape, cell=lambda i, j: _with_digits(shape.cell(i, j), digits))
-        return (
-            _Parts([(name, _with_digits(part, digits)) for name, part in shape]) if isinstance(shape, list) else value
-        )
+        return Shown([(name, _with_digits(part, digits)) for name, part in shape]) if isinstance(shape, list) else value
     if isinstance(value, list):
         return [_with_digits(part, digits) for part in value]
     if isinstance(value, dict):

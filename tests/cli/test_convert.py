@@ -48,7 +48,7 @@ def test_standard_input(capsys, monkeypatch):
         (["missing.csv"], "missing.csv: No such file"),
         (["data/missing"], "No such file"),
         (["1", "--format", "xlsx"], "Name a file"),
-        (["1", "--set", "p=1"], "not a parameter"),
+        (["1", "--set", "p=1"], 'no parameter "p"'),
         (["1", "a.doc"], "no format"),
     ],
 )

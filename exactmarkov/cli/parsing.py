@@ -1,0 +1,36 @@
+"""What the parsers of all commands share."""
+
+import re
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from typing import Any
+
+from exactmarkov import limits
+from exactmarkov.cli.values import assignments
+from exactmarkov.errors import InputError
+
+
+def command_parser(name: str, description: str) -> ArgumentParser:
+    """A parser with the options of every command."""
+    parser = ArgumentParser(prog=f"exactmarkov {name}", description=description, allow_abbrev=False)
+    parser.add_argument("--limit", action="append", metavar="NAME=SIZE", help="raise a limit")
+    return parser
+
+
+def parse(parser: ArgumentParser, arguments: Sequence[str]) -> Namespace:
+    """Parse, and put any raised limits in force. A matrix or a value may start with a minus sign."""
+    words = [f" {word}" if re.match(r"-(?!-|[ho]?$)", word) else word for word in arguments]
+    options = parser.parse_intermixed_args(words)
+    sizes = assignments(options.limit, "--limit")
+    try:
+        changes = {name: float(size) for name, size in sizes.items()}
+    except ValueError:
+        raise InputError("--limit needs a number, as in cases=1e5.") from None
+    limits.set_limits(**changes)
+    return options
+
+
+def source_of(name: str) -> Any:
+    """The name of a file, or standard input for a hyphen."""
+    return getattr(sys.stdin, "buffer", sys.stdin) if name == "-" else name

@@ -1,0 +1,47 @@
+"""The command that simulates walkers."""
+
+import csv
+import json
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from exactmarkov import models
+from exactmarkov.cli import chain_options
+from exactmarkov.cli.parsing import parse
+from exactmarkov.cli.values import HELP, read_option
+from exactmarkov.errors import InputError
+from exactmarkov.notation.escapes import visible
+
+SUMMARIES = {"simulate": "The states that random walkers visit."}
+
+
+def run(name: str, arguments: Sequence[str]) -> int:
+    """Print the walks."""
+    parser = chain_options.new_parser(name, SUMMARIES[name])
+    parser.add_argument("--start", required=True, help=HELP["start"])
+    parser.add_argument("--steps", type=float, help="how many moves each walker makes")
+    parser.add_argument("--until", metavar="TIME", help="when to stop, in continuous time")
+    parser.add_argument("--walkers", type=int, help="how many independent walks")
+    parser.add_argument("--seed", type=int, help="a whole number that fixes the walks")
+    parser.add_argument("--format", choices=["text", "json"], default="text")
+    options = parse(parser, arguments)
+    if options.steps is None and options.until is None:
+        raise InputError("Pass --steps, or --until in continuous time, to say when to stop.")
+    chain = chain_options.load_alone(options)
+    start = read_option("start", options.start, chain)
+    found = models.simulate(chain, options.steps, start, options.seed, walkers=options.walkers, until=options.until)
+    walks: list[Any] = [found] if options.walkers is None else found
+    if options.format == "json":
+        records = (
+            [{"states": walk, "times": walk.times, "end": walk.end} for walk in walks] if chain.continuous else walks
+        )
+        print(json.dumps(records if options.walkers else records[0], ensure_ascii=False, default=str))
+        return 0
+    label, writer = {state: visible(state) for state in chain.states}, csv.writer(sys.stdout, lineterminator="\n")
+    if chain.continuous:
+        writer.writerow(["walker", "time", "state"])
+        writer.writerows((k, time, label[s]) for k, walk in enumerate(walks, 1) for time, s in zip(walk.times, walk))
+    else:
+        writer.writerows(map(label.__getitem__, walk) for walk in walks)
+    return 0
