@@ -97,7 +97,9 @@ def _rational_roots(coefficients: tuple[sp.Rational, ...], bits: int) -> list[ac
     polynomial = fmpq_poly([fmpq(c.p, c.q) for c in reversed(coefficients)])
     # FLINT parts a tight cluster of roots quickly only at 0. A stiff chain has one at 1, or all its roots in one.
     mean = -polynomial[polynomial.degree() - 1] / polynomial.leading_coefficient() / polynomial.degree()
-    centre = min(fmpq(0), fmpq(1), mean, key=lambda c: abs(polynomial(c)) * (2**200 if c else 1))
+    slope = polynomial.derivative()
+    centre = min(fmpq(0), fmpq(1), mean, key=lambda c: (abs(polynomial(c)) + abs(slope(c))) * (2**200 if c else 1))
+    centre *= int(bool(polynomial[0]))  # A root at 0 must stay exact.
     with ctx.workprec(bits):
         roots = polynomial(fmpq_poly([centre, 1])).complex_roots()
     with ctx.workprec(bits + 2 * polynomial.numer().height_bits()):

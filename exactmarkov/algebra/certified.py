@@ -35,9 +35,9 @@ class Complex(_KeepsDigits, mpmath.mpc):  # type: ignore[misc]
         return f"mpc(real='{mpmath.nstr(self.real, self.digits)}', imag='{mpmath.nstr(self.imag, self.digits)}')"
 
 
-def certified(parts: tuple[Any, ...], digits: int) -> Real | Complex:
+def certified(parts: tuple[Any, ...], digits: int) -> Any:
     """The number with this real part and perhaps this imaginary one, each in mpmath's raw form."""
-    number: Real | Complex = object.__new__(Real if len(parts) == 1 else Complex)
+    number: Any = object.__new__(Real if len(parts) == 1 else Complex)
     if len(parts) == 1:
         number._mpf_ = parts[0]
     else:

@@ -40,16 +40,20 @@ def fraction(numerator: int, denominator: int) -> sp.Rational:
     return rational(fmpq(numerator, denominator))
 
 
-def irreducible_factors(polynomial: fmpz_mpoly) -> tuple[fmpz, list[tuple[fmpz_mpoly, int]]]:
-    """The content and the factors. python-flint 0.9 overflows as it sorts those of an ``fmpz_mpoly`` itself."""
+def factors_of(polynomial: fmpz_mpoly, *, irreducible: bool = True) -> tuple[fmpz, list[tuple[fmpz_mpoly, int]]]:
+    """The content, and irreducible or just square-free factors.
+
+    They are found over the rationals, as python-flint 0.9 overflows while it sorts those of an ``fmpz_mpoly``.
+    """
     ring = polynomial.context()
-    content, factors = fmpq_mpoly(polynomial, fmpq_mpoly_ctx.from_context(ring)).factor()
+    twin = fmpq_mpoly(polynomial, fmpq_mpoly_ctx.from_context(ring))
+    content, factors = twin.factor() if irreducible else twin.factor_squarefree()
     return content.p, [(ring.from_dict({m: c.p for m, c in factor.terms()}), int(power)) for factor, power in factors]
 
 
 def oriented_factors(polynomial: fmpz_mpoly) -> tuple[fmpz, list[tuple[fmpz_mpoly, int]]]:
     """The content and the irreducible factors, each with its lowest term positive: 1 - p, not p - 1."""
-    return _oriented(*irreducible_factors(polynomial))
+    return _oriented(*factors_of(polynomial))
 
 
 def _oriented(content: fmpz, factors: list[tuple[fmpz_mpoly, int]]) -> tuple[fmpz, list[tuple[fmpz_mpoly, int]]]:
@@ -98,9 +102,12 @@ class PolynomialWriter:
             return fmpz(0), []
         if len(polynomial) <= _MOST_TERMS_FACTORED and polynomial.total_degree() <= _MOST_TERMS_FACTORED:
             content, factors = oriented_factors(polynomial)
+        elif exponent < 0 and not polynomial.gcd(polynomial.derivative(0)).is_constant():
+            # A denominator is often a power of a determinant.
+            content, factors = _oriented(*factors_of(polynomial, irreducible=False))
         else:
             shared = polynomial.term_content()
-            content, factors = irreducible_factors(shared)
+            content, factors = factors_of(shared)
             content, factors = _oriented(content, [*factors, (polynomial / shared, 1)])
         return content, [_power(self.expanded(factor), power * exponent) for factor, power in factors]
 

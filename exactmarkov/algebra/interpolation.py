@@ -1,10 +1,14 @@
-"""Systems in one parameter: exact solves at integer points, then interpolation of Cramer's numerators."""
+"""Systems in one parameter: Cramer's numerators by interpolation or, if it enters linearly, modulo primes."""
 
+from collections.abc import Iterator
 from itertools import count
+from math import prod
+from operator import mul
 
-from flint import fmpq_mat, fmpz_mat, fmpz_mpoly
+from flint import fmpq_mat, fmpz_mat, fmpz_mpoly, fmpz_poly
 
 from exactmarkov.algebra.blocks import Block, Solution
+from exactmarkov.algebra.modular import solve_pencil
 from exactmarkov.progress import tracked
 
 
@@ -20,7 +24,7 @@ def interpolate(block: Block) -> Solution:
     size, ring = block.size, block.rows[0][0].context()
     sides = _coefficient_matrices(block)
     points, samples, needed = [], [], degree_bound(block) + 1
-    for point in tracked((sign * k for k in count() for sign in ((1, -1) if k else (1,))), "Sampling", needed):
+    for point in tracked(_small_integers(), "Sampling", needed):
         matrix, right = (_at(side, point) for side in sides)
         if determinant := matrix.det():
             numerators = (matrix.solve(right) * determinant).numer_denom()[0]
@@ -35,6 +39,31 @@ def interpolate(block: Block) -> Solution:
         for coefficients in (inverse * fmpz_mat(samples)).transpose().tolist()
     )
     return Solution([numerators[start : start + size] for start in range(0, len(numerators), size)], determinant)
+
+
+def solve_linear(block: Block) -> Solution:
+    """Solve a system whose matrix has degree 1 in one variable. The denominator is the determinant."""
+    size, width, ring = block.size, len(block.columns), block.rows[0][0].context()
+    matrix, right = _coefficient_matrices(block)
+    point = next(point for point in _small_integers() if _at(matrix, point).det())
+    # Each power of the variable on the right is solved for as a side of its own.
+    sides = fmpz_mat([column for part in right.values() for column in part.transpose().tolist()])
+    row_sums = (sum(abs(c) for value in row.values() for c in value.coeffs()) * (1 + abs(point)) for row in block.rows)
+    bound = prod(row_sums) * max(1, *(sum(map(abs, side)) for side in sides.tolist()))
+    shifted = solve_pencil(_at(matrix, point), matrix[1], sides.transpose(), bound)
+    determinant, *parts = (
+        ring.from_dict({(k,): c for k, c in enumerate(part(fmpz_poly([-point, 1])).coeffs()) if c}) for part in shifted
+    )
+    powers, stride = [ring.gen(0) ** power for power in right], sides.nrows()
+    columns = [
+        [sum(map(mul, powers, parts[i * stride + column : (i + 1) * stride : width])) for i in range(size)]
+        for column in range(width)
+    ]
+    return Solution(columns, determinant)
+
+
+def _small_integers() -> Iterator[int]:
+    return (sign * k for k in count() for sign in ((1, -1) if k else (1,)))
 
 
 def _coefficient_matrices(block: Block) -> tuple[dict[int, fmpz_mat], dict[int, fmpz_mat]]:

@@ -50,6 +50,9 @@ def largest(values: Iterable[sp.Expr], region: Region) -> sp.Expr:
     weights, modes = zip(*map(_split, candidates))
     if len(set(modes)) == 1 and modes[0] != 1 and _termwise_sign(modes[0], region) == 1:
         return largest(weights, region) * modes[0]
+    tops, bottoms = zip(*map(sp.fraction, candidates))
+    if len(set(bottoms)) == 1 and bottoms[0].free_symbols and _termwise_sign(bottoms[0], region) == 1:
+        return largest(tops, region) / bottoms[0]
     kept: list[sp.Expr] = []
     for value in candidates:
         signs = [_sign_of_gap(value, other, region) for other in kept[:_MOST_COMPARED]]
@@ -64,6 +67,8 @@ def negated(value: sp.Expr) -> sp.Expr:
 
 
 def _sign_of_gap(first: sp.Expr, second: sp.Expr, region: Region) -> int | None:
+    if first.has(sp.RootSum) and first.free_symbols:
+        return None
     gap = first - second
     if not gap.free_symbols:
         return certified_sign(gap)

@@ -4,7 +4,7 @@ from exactmarkov.algebra.blocks import Block, Solution, solve_dense
 from exactmarkov.algebra.elimination import eliminate
 from exactmarkov.algebra.fields import Field
 from exactmarkov.algebra.fraction_free import solve_fraction_free
-from exactmarkov.algebra.interpolation import degree_bound, interpolate
+from exactmarkov.algebra.interpolation import degree_bound, interpolate, solve_linear
 from exactmarkov.algebra.ordering import markowitz_order
 
 _LEAST_SPARSE_SIZE = 25
@@ -36,13 +36,9 @@ def _solve_integer(block: Block) -> Solution:
 
 def _solve_polynomial(block: Block) -> Solution:
     size = block.size
-    interpolable = (
-        size >= _LEAST_INTERPOLATED_SIZE
-        and block.rows[0][0].context().nvars() == 1
-        and degree_bound(block) <= 4 * size
-        and len(block.columns) > 0
-    )
-    if interpolable:
-        order = markowitz_order(block.rows, most_in_all=size**3 / 100)
-        return solve_fraction_free(block, order) if order else interpolate(block)
+    if size >= _LEAST_INTERPOLATED_SIZE and block.rows[0][0].context().nvars() == 1 and degree_bound(block) <= 4 * size:
+        is_linear = max(value.total_degree() for row in block.rows for value in row.values()) == 1
+        if order := markowitz_order(block.rows, most_in_all=size**2 / 4 if is_linear else size**3 / 100):
+            return solve_fraction_free(block, order)
+        return solve_linear(block) if is_linear else interpolate(block)
     return solve_fraction_free(block, markowitz_order(block.rows) or [])

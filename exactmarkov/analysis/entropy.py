@@ -23,7 +23,7 @@ def entropy_rate(chain: Any, base: Any = 2, start: Any = None) -> sp.Expr:
     2/3
     """
     chain = as_chain(chain)
-    unit = sp.S.One if base == "e" else _logarithm(read_positive(chain, base, "base"))
+    unit = sp.S.One if str(base) == "e" else _logarithm(read_positive(chain, base, "base"))
     if unit == 0:
         raise InputError('base is 1. Give another, such as 2, 10 or "e".')
     values = optional_start(chain, start)

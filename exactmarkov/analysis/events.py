@@ -37,7 +37,10 @@ def probability(chain: Any, event: Any, given: Any = None, start: Any = None) ->
     """
     chain = as_chain(chain)
     values = optional_start(chain, start)
-    wanted, known = _read_event(chain, event, "event", values), _read_event(chain, given or {}, "given", values)
+    wanted, known = (
+        _read_event(chain, event, "event", values),
+        _read_event(chain, {} if given is None else given, "given", values),
+    )
     both = {**known, **{time: states & known.get(time, states) for time, states in wanted.items()}}
     times = sorted(both, key=cmp_to_key(_order))
     steps = [(t, known[t]) for t in times if t in known], [(t, both[t]) for t in times]

@@ -29,7 +29,7 @@ class Eigenvalues(Result, dict[Any, int]):
         """One line for each eigenvalue."""
         digits = self.origin.fixed["digits"]
         rows = [(value if digits is None else rounded(value, digits), count) for value, count in self.items()]
-        return Grid(range(1, len(rows) + 1), ("eigenvalue", "multiplicity"), lambda i, j: sp.S(rows[i][j]))
+        return Grid([None] * len(rows), ("eigenvalue", "multiplicity"), lambda i, j: sp.S(rows[i][j]))
 
 
 def eigenvalues(chain: Any, *, digits: int | None = None) -> Eigenvalues:

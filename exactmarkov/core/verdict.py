@@ -7,9 +7,12 @@ from typing import Any
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
+from exactmarkov import limits
 from exactmarkov.errors import UndecidedError
 from exactmarkov.notation.display import Displayed, Prose
 from exactmarkov.notation.printer import to_text
+
+_MOST_CASES_PRINTED = 128
 
 
 class Verdict(Displayed):
@@ -53,8 +56,9 @@ class Verdict(Displayed):
         """The answer, the reason, and the condition if there is one."""
         pieces: list[Any] = [{True: "Yes. ", False: "No. ", None: "It depends. "}[self.holds] + self.reason]
         try:
-            if self.condition not in (sp.true, sp.false):
-                pieces += [" It holds exactly when ", self.condition, "."]
+            with limits.raised_limits(cases=min(limits.current().cases, _MOST_CASES_PRINTED)):
+                if self.condition not in (sp.true, sp.false):
+                    pieces += [" It holds exactly when ", self.condition, "."]
         except UndecidedError:
-            pieces.append(" The exact condition on the domain's boundary was not found.")
+            pieces.append(" The exact condition, with the domain's boundary, takes longer: ask for .condition.")
         return Prose(pieces)

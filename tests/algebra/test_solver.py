@@ -1,5 +1,6 @@
 """Every solving method gives the same answer, and that answer satisfies the equations."""
 
+from collections import Counter
 from fractions import Fraction
 from operator import mul
 from random import Random
@@ -7,14 +8,14 @@ from random import Random
 import pytest
 import sympy as sp
 from flint import fmpq, fmpz, fmpz_mpoly_ctx
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import exactmarkov as em
 from exactmarkov.algebra.blocks import Block, solve_dense
 from exactmarkov.algebra.elimination import eliminate
 from exactmarkov.algebra.fraction_free import solve_fraction_free
-from exactmarkov.algebra.interpolation import interpolate
+from exactmarkov.algebra.interpolation import interpolate, solve_linear
 from exactmarkov.algebra.lifting import lift
 from exactmarkov.algebra.ordering import markowitz_order
 from exactmarkov.algebra.reconstruction import denominator_of, numerators_of
@@ -87,6 +88,18 @@ def test_polynomial_methods_agree(rng, count):
         assert satisfies(block, interpolate(block))
 
 
+@given(randoms, st.sampled_from(["small", "100 digits"]))
+def test_a_linear_parameter_is_solved_for_modulo_primes(rng, kind):
+    (x,) = fmpz_mpoly_ctx.get(("x", 1), "lex").gens()
+
+    def entry():
+        return WEIGHTS[kind](rng) * rng.choice([x, x + 1, 2 - x])
+
+    block = random_block(rng, rng.randint(2, 7), entry, lambda: entry() ** rng.randint(0, 3))
+    assume(any(value.total_degree() == 1 for row in block.rows for value in row.values()))
+    assert satisfies(block, solve_linear(block))
+
+
 @given(randoms)
 def test_fractions_are_recovered_from_their_leading_bits(rng):
     size = rng.choice([10, 100, 3000])
@@ -150,6 +163,25 @@ def test_large_parametric_chains(size, shape, other):
     pi = [value.xreplace(point) for value in em.stationary(chain)]
     assert sum(fractions(pi)) == 1
     assert not any(sp.Matrix([pi]) * chain.matrix.xreplace(point))
+
+
+def shuffled(size, shares):
+    """A mixture of permutations, whose factors would fill in. ``shares`` gives their weights from each state."""
+    rng, rows = Random(size), [Counter() for _ in range(size)]
+    orders = [*range(1, size), 0], rng.sample(range(size), size), rng.sample(range(size), size)
+    for row, *targets in zip(rows, *orders):
+        for j, share in zip(targets, shares(rng)):
+            row[j] += Fraction(share, 10)
+    return em.MarkovChain(dict(enumerate(rows)))
+
+
+def test_a_small_answer_of_a_large_chain_is_found():
+    assert set(em.stationary(shuffled(6000, lambda _: [2, 3, 5]))) == {sp.Rational(1, 6000)}
+
+
+def test_a_hopeless_exact_answer_is_refused():
+    with em.raised_limits(answer_digits=10**6), pytest.raises(em.LimitError, match="answer_digits"):
+        em.stationary(shuffled(5500, lambda rng: rng.sample([2, 3, 5], 3)))
 
 
 def test_a_hopeless_formula_is_refused():
