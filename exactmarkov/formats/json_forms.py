@@ -120,10 +120,11 @@ def _label(value: Any) -> State:
     )
 
 
-def _entry(cell: Any, known: dict[Any, Any]) -> Any:
+def _entry(cell: Any, known: dict[Any, Any], row: Any, column: Any) -> Any:
     """Equal cells become one object, which is then read once."""
     if type(cell) not in (str, int):
-        raise InputError(f"{json.dumps(cell)[:60]} is not an entry. Give a number, a formula, or 0 for no transition.")
+        fault = f"Row {named(row)}, column {named(column)}: {json.dumps(cell)[:60]} is not an entry"
+        raise InputError(f"{fault}. Give a number, a formula, or 0 for no transition.")
     return known.setdefault(cell, cell)
 
 
@@ -137,9 +138,8 @@ def _table(matrix: Any, states: list[State] | None, reading: Reading) -> Table:
         table = _sparse_rows(matrix, own)
     elif _holds(matrix, list):
         known: dict[Any, Any] = {}
-        table = table_of(
-            [[_entry(cell, known) for cell in row] for row in matrix], own.states.labels if own.states else None
-        )
+        rows = [[_entry(cell, known, i, j) for j, cell in enumerate(row)] for i, row in enumerate(matrix)]
+        table = table_of(rows, own.states.labels if own.states else None)
     else:
         raise InputError("The JSON holds no matrix. Give a list of rows, a mapping of mappings, or transitions.")
     return in_order(table, reading.states) if states else table
@@ -149,7 +149,7 @@ def _labelled_matrix(matrix: list[list[Any]], sources: list[State], targets: lis
     if len(matrix) != len(sources) or any(len(row) != len(targets) for row in matrix):
         raise InputError(f"The labels call for {len(sources)} rows of {len(targets)} entries. Correct the matrix.")
     known: dict[Any, Any] = {}
-    rows = [{j: _entry(cell, known) for j, cell in enumerate(row)} for row in matrix]
+    rows = [{j: _entry(cell, known, i, targets[j]) for j, cell in enumerate(row)} for i, row in zip(sources, matrix)]
     return matched(sources, targets, rows, reading, typed=False)
 
 
@@ -158,7 +158,7 @@ def _mapping(matrix: dict[str, Any], reading: Reading) -> Table:
         raise InputError("Each row must be a mapping from each next state to its entry.")
     keys = list({**matrix, **dict.fromkeys(chain.from_iterable(matrix.values()))})
     position, known = {key: j for j, key in enumerate(keys)}, dict[Any, Any]()
-    rows = [{position[key]: _entry(cell, known) for key, cell in row.items()} for row in matrix.values()]
+    rows = [{position[j]: _entry(cell, known, i, j) for j, cell in row.items()} for i, row in matrix.items()]
     labels: list[State] = list(map(clean_label, keys))
     return labelled_rows(labels[: len(rows)], labels, rows, reading, typed=True)
 
@@ -172,7 +172,8 @@ def _sparse_rows(matrix: list[dict[str, Any]], reading: Reading) -> Table:
     if stray := keys - position.keys():
         raise InputError(f'A row has the key {quoted(min(stray))}, which is not a state. List them under "states".')
     known: dict[Any, Any] = {}
-    return positional([{position[key]: _entry(cell, known) for key, cell in row.items()} for row in matrix], reading)
+    rows = [{position[j]: _entry(cell, known, i, j) for j, cell in row.items()} for i, row in enumerate(matrix)]
+    return positional(rows, reading)
 
 
 def _records(edges: list[dict[str, Any]], reading: Reading) -> Table:
@@ -187,5 +188,5 @@ def _records(edges: list[dict[str, Any]], reading: Reading) -> Table:
     except KeyError as error:
         raise InputError(f"A transition lacks the key {quoted(error.args[0])}. Add it.") from None
     known: dict[Any, Any] = {}
-    entries = [_entry(cell, known) for cell in cells]
+    entries = [_entry(cell, known, i, j) for i, j, cell in zip(sources, targets, cells)]
     return edge_table(list(map(_label, sources)), list(map(_label, targets)), entries, reading, typed=False)

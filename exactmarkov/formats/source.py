@@ -37,7 +37,8 @@ def content_of(source: Source) -> bytes | str:
         raise
     except (OSError, EOFError, ValueError, zlib.error, importlib.import_module("lzma").LZMAError) as error:
         cause = str(getattr(error, "strerror", None) or error).rstrip(".")
-        raise InputError(f"{cause}. Check the name of the file, and that it is whole.") from None
+        doubt = "" if isinstance(error, FileNotFoundError | IsADirectoryError) else ", and that it is whole"
+        raise InputError(f"{cause}. Check the name of the file{doubt}.") from None
 
 
 def _drained(file: IO[Any]) -> bytes | str:

@@ -99,7 +99,11 @@ def test_json_says_its_kind_of_time():
     ("text", "message"),
     [
         ('{"a": {"a": 1}, "a": {"a": 1}}', "twice"),
-        ("[[1, null], [1, 0]]", "null is not an entry"),
+        ("[[1, null], [1, 0]]", "Row 0, column 1: null is not an entry"),
+        ('{"a": {"b": 1}, "b": {"a": null}}', 'Row "b", column "a": null'),
+        ('[{"1": 1}, {"0": null}]', 'Row 1, column "0": null'),
+        ('[{"from": "a", "to": "b", "probability": null}]', 'Row "a", column "b": null'),
+        ('{"index": ["a", "b"], "columns": ["b", "a"], "data": [[1, null], [0, 1]]}', 'Row "a", column "a": null'),
         ("[[true]]", "true is not an entry"),
         ('{"a": 1,\n}', "Line 2"),
         ('{"matrix": [[1]], "Q": [[0]]}', "one matrix"),
