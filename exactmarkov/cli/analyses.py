@@ -83,6 +83,8 @@ def answer(
 ) -> Any:
     """The result of an analysis. ``late`` holds values to put into the result."""
     keywords, digits = read_options(options, function, chain, others), options.digits
+    if function.__name__ == "mixing_time" and not chain.continuous:
+        digits = options.digits = None  # A number of steps has no decimals.
     if digits is not None and "digits" in inspect.signature(function).parameters:
         return function(chain, **keywords, digits=digits)
     try:

@@ -77,3 +77,25 @@ def test_integers_past_the_limit_of_str(printed):
     assert em.read_formula(values[1]) == sp.Rational(1, 10**5000 + 1)
     for kind in "text", "latex":
         assert "1" + "0" * 4999 + "1" in printed(*arguments, "--format", kind)
+
+
+def test_a_number_of_steps_gets_no_decimals(printed):
+    # The distance from π is (1/2)(4/5)ⁿ, which is 0.256 at n = 3.
+    assert printed("mixing-time", "0.9 0.1; 0.1 0.9", "--digits", "3") == "4"
+    # In continuous time it is e^(-2t)/2, so the time is log(2)/2.
+    assert printed("mixing-time", "0 1; 1 0", "--continuous", "--digits", "3") == "0.347"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["hitting-time", "0 1; 1 0"], "required: --target. exactmarkov hitting-time --help"),
+        (["stationary", "0.5", "0.5", "1", "0"], "in quotes"),
+        (["stationary", "--up", "2", "--down", "3", "--top", "4"], "exactmarkov birth-death ANALYSIS"),
+        (["stationary", "absent.csv"], "Check the name of the file."),
+    ],
+)
+def test_a_mistyped_command_gets_one_line(printed, arguments, words):
+    message = printed(*arguments, status=2)
+    assert words in message
+    assert "\n" not in message
