@@ -162,6 +162,7 @@ def mmck(arrival: Any, service: Any, servers: Any, capacity: Any) -> "Chain | Bi
 
     They come at the rate ``arrival``, and each of the ``servers`` works at the rate ``service``. With
     ``servers`` equal to a symbolic or infinite ``capacity`` nobody waits: Erlang's loss system, or M/M/∞.
+    With such a capacity, ``servers`` may also be a symbol of its own.
 
     >>> mmck("lambda", "mu", 2, 3).to_dict()[3]
     {2: 2*mu, 3: -2*mu}
@@ -170,6 +171,8 @@ def mmck(arrival: Any, service: Any, servers: Any, capacity: Any) -> "Chain | Bi
     up, down = values.amount(arrival, "arrival"), values.amount(service, "service")
     if is_open(capacity) and servers == capacity:
         return _any_size(up, sp.Symbol("i") * down, capacity, values, continuous=True)
+    if is_open(capacity) and is_open(servers):
+        return _queue_with_any_servers(up, down, servers, capacity, values)
     servers = whole_number(servers, "servers", 1)
     if is_open(capacity):
         check_size(servers)
@@ -178,6 +181,18 @@ def mmck(arrival: Any, service: Any, servers: Any, capacity: Any) -> "Chain | Bi
         return _any_size(up, downs, capacity, values, continuous=True)
     capacity = _top(capacity, "capacity, which counts those in service,", servers)
     return _line([up] * capacity, [min(i + 1, servers) * down for i in range(capacity)], values, True)
+
+
+def _queue_with_any_servers(
+    arrival: sp.Expr, service: sp.Expr, servers: Any, capacity: Any, values: Values
+) -> "Chain | BirthDeathChain":
+    from exactmarkov.core.birth_death import BirthDeathChain, read_count
+
+    count = read_count(servers, values.reader, "servers")
+    values.conditions.append(count >= 1)
+    if BirthDeathChain(1, 1, capacity, continuous=True).top is not sp.oo:
+        values.conditions.append(count <= read_count(capacity, values.reader, "capacity"))
+    return _any_size(arrival, sp.Min(sp.Symbol("i"), count) * service, capacity, values, continuous=True)
 
 
 def _offspring(size: Any, fitness: Any, mutation: Any) -> tuple[Callable[[Any], sp.Expr], Values]:

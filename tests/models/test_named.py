@@ -133,3 +133,12 @@ def test_substitution_models():
 def test_bad_arguments_are_named(model, arguments, message):
     with pytest.raises(em.InputError, match=message):
         model(*arguments)
+
+
+def test_a_queue_with_any_number_of_servers():
+    # Erlang's C formula: with 3 servers and a load of 2, the queue is empty with probability 1/9.
+    assert em.stationary(models.mmck(2, 1, "c", "oo"))[0].subs("c", 3).doit() == sp.Rational(1, 9)
+    finite = models.mmck(2, 1, "c", "K")
+    assert_proportional(em.stationary(finite.subs(c=2, K=3)), [1, 2, 2, 2])
+    with pytest.raises(em.InputError):
+        finite.subs(c=4, K=3)
