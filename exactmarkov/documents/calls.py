@@ -103,6 +103,8 @@ def call_of(analysis: Any, chain: Any, positional: Sequence[Any], keywords: Mapp
     if not is_analysis(function):
         shown = getattr(function, "__name__", f"A {type(function).__name__}")
         raise InputError(f"{shown} is not an analysis of a chain. Give one first, uncalled, such as em.stationary.")
+    if chain is None:
+        raise InputError(f"The chain is missing. Give it after em.{function.__name__}.")
     signature = inspect.signature(function)
     try:
         _, *arguments = signature.bind(chain, *positional, **keywords).arguments.items()

@@ -375,3 +375,12 @@ def test_a_verdict_keeps_state_names_as_text_in_latex_and_jupyter():
     for source in em.latex(verdict), verdict._repr_latex_():
         assert r"\frac{2}{5}" in source
         assert r"\input" not in source
+
+
+@pytest.mark.parametrize("function", [em.explain, lambda *args: em.check(*args, answer=[1])])
+def test_a_result_or_a_chain_in_place_of_the_analysis(function):
+    for mistake in em.stationary("1"), em.MarkovChain("1"):
+        with pytest.raises(em.InputError, match="Give one first, uncalled"):
+            function(mistake)
+    with pytest.raises(em.InputError, match="The chain is missing"):
+        function(em.stationary)

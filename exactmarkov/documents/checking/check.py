@@ -37,7 +37,7 @@ _DIGITS = 40
 
 
 def check(
-    analysis: Any, chain: Any, *args: Any, answer: Any, at: Any = None, where: Any = None, **kwargs: Any
+    analysis: Any, chain: Any = None, *args: Any, answer: Any, at: Any = None, where: Any = None, **kwargs: Any
 ) -> Checked:
     """Whether ``answer`` is what ``analysis(chain, *args)`` gives. Any equivalent form is right, and that is proved.
 

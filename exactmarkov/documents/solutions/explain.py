@@ -58,7 +58,7 @@ _STEPS: dict[str, tuple[str, Callable[[Sheet, Any], Any]]] = {
 }
 
 
-def explain(analysis: Any, chain: Any, *args: Any, where: Any = None, **kwargs: Any) -> Solution:
+def explain(analysis: Any, chain: Any = None, *args: Any, where: Any = None, **kwargs: Any) -> Solution:
     """A worked solution of ``analysis(chain, *args)``, each step of which is computed from the chain.
 
     It prints as text, and has ``.markdown()``, ``.latex()`` and ``.result``. ``where`` gives names to write it in.
