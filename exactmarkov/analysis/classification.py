@@ -19,7 +19,7 @@ from exactmarkov.core.states import State, listed, named
 from exactmarkov.core.structure import Structure
 from exactmarkov.core.verdict import Verdict
 from exactmarkov.errors import UndefinedError
-from exactmarkov.notation.display import Displayed, Prose
+from exactmarkov.notation.display import Displayed, Listing, Prose
 
 
 @dataclass(frozen=True, repr=False)
@@ -51,10 +51,10 @@ def classes(chain: Any) -> list[CommunicatingClass]:
     """
     chain = as_chain(chain)
     structure, closed = chain.structure, set(chain.structure.closed)
-    return [
+    return Listing(
         CommunicatingClass(tuple(chain.states[i] for i in members), k in closed, structure.period(k))
         for k, members in enumerate(structure.classes)
-    ]
+    )
 
 
 @serves_any_size

@@ -19,6 +19,7 @@ from exactmarkov.core.chain import Chain, as_chain
 from exactmarkov.core.generator import Generator, add_multiple
 from exactmarkov.core.results import Origin, Vector, expressions
 from exactmarkov.errors import UndecidedError, UndefinedError
+from exactmarkov.notation.display import Listing
 from exactmarkov.notation.printer import to_text
 
 
@@ -55,7 +56,7 @@ def stationary_distributions(chain: Any) -> list[Vector]:
     """
     chain = as_chain(chain)
     generator, structure = chain.generator, chain.structure
-    return [
+    return Listing(
         Vector(
             chain.index,
             expressions(generator, generator.stationary(members)),
@@ -64,7 +65,7 @@ def stationary_distributions(chain: Any) -> list[Vector]:
         )
         for k in structure.closed
         for members in [structure.classes[k]]
-    ]
+    )
 
 
 def _stationary_from(chain: Chain, members: tuple[int, ...]) -> Vector:

@@ -128,7 +128,9 @@ class Abbreviations:
                 forms = [rewriter.shortest(flat)]
                 if flat.is_Add and len(flat.args) <= 50 and any(part.is_Add for t in flat.args for part in _bases(t)):
                     forms.insert(0, sp.Add(*map(rewriter.shortest, flat.args)))
-                flat = min(forms, key=rewriter.length)
+                # A parameter that was not there is no abbreviation: 2μ is not λ/ρ.
+                allowed = symbols | self.definitions.keys()
+                flat = min((form for form in forms if form.free_symbols <= allowed), key=rewriter.length, default=flat)
         left = symbols_of([flat])
         atoms = [(symbol, atom) for atom, symbol in self._stand_ins.items() if symbol in left]
         return flat.xreplace({symbol: self._inside(atom) for symbol, atom in atoms})

@@ -1,7 +1,7 @@
 """Results and formulas as text and as LaTeX that can be pasted as they are."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, TypeVar
 
 from exactmarkov.notation import latex_layout, text_page
 from exactmarkov.notation.page import Page
@@ -9,11 +9,13 @@ from exactmarkov.notation.reader import read_formula
 from exactmarkov.notation.shapes import Grid, Prose, Shape, rounded
 from exactmarkov.notation.text_page import TextPage
 
-__all__ = ["Displayed", "Grid", "Prose", "Shape", "formula", "latex", "rounded", "show"]
+__all__ = ["Displayed", "Grid", "Listing", "Prose", "Shape", "formula", "latex", "rounded", "show"]
 
 # A browser takes many seconds to set more than this, so the notebook shows the text instead.
 _MOST_CELLS_IN_A_NOTEBOOK = 900
 _MOST_LATEX_IN_A_NOTEBOOK = 30_000
+
+Item = TypeVar("Item")
 
 
 class Displayed(ABC):
@@ -28,6 +30,16 @@ class Displayed(ABC):
 
     def _repr_latex_(self) -> str | None:
         return _for_notebook(self)
+
+
+class Listing(list[Item]):
+    """A list of results, which prints them one below another."""
+
+    def __repr__(self) -> str:
+        return TextPage(preview=True).write(self) or "[]"
+
+    def _repr_latex_(self) -> str | None:
+        return _for_notebook(self) if len(self) <= _MOST_CELLS_IN_A_NOTEBOOK else None
 
 
 class _Shown:

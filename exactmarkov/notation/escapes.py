@@ -32,6 +32,7 @@ _SIGNS = {
     **{sign: "\\" + name for sign, name in zip("≤≥≠≈→←↔⇒∞∈∉∪∩∅∑∏√", _SIGN_NAMES.split())},
     "−": "-",
     "′": "'",
+    "ⅇ": "e",
     "ⅈ": "i",
     "ℼ": r"\pi",
     "⋮": r"\vdots",

@@ -39,7 +39,7 @@ square: "[" inner "]"
 NUMBER: /(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?/
 NAME: /(\\?[A-Za-z][A-Za-z0-9]*|[Α-ωµϵϑϕ]\d*)(_\{[A-Za-z0-9, ]+\}|_\d+|_[A-Za-z][A-Za-z0-9]*|[₀-₉]+|[ₐ-ₜᵢⱼ]+)*/
 LITERAL: /`[^`]*`/
-CONSTANT: /[ℼⅈ∞]/
+CONSTANT: /[ℼⅇⅈ∞]/
 FUNCTION.2: /(CALL_NAMES)(?=\s*\()|\\?log(BASE)|\\?(FUNCTION_NAMES)(?![A-Za-z_])|√/
 _ROOT.3: /\\sqrt\s*\[/
 _FRACTION.2: /\\[dtc]?frac(?![A-Za-z])/

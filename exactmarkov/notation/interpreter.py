@@ -22,7 +22,7 @@ _FUNCTIONS = {"√": "sqrt", "ln": "log", "abs": "Abs", "min": "Min", "max": "Ma
 _ARGUMENTS = {"binomial": 2, "atan2": 2, "RisingFactorial": 2, "RootOf": 2, "Root": 3}
 _COUNTING = {"factorial", "binomial", "harmonic", "RisingFactorial"}
 _COMPARING = {"Abs", "Min", "Max", "sign", "floor", "ceiling", "re", "im"}
-_CONSTANTS = {"ℼ": sp.pi, "ⅈ": sp.I, "∞": sp.oo, "oo": sp.oo, "infty": sp.oo}
+_CONSTANTS = {"ℼ": sp.pi, "ⅇ": sp.E, "ⅈ": sp.I, "∞": sp.oo, "oo": sp.oo, "infty": sp.oo}
 # SymPy's time grows quickly with functions inside functions, so each counts as several levels.
 _LEVELS = {
     **dict.fromkeys(["group", "power", "superscript", "percent", "negation"], 1),

@@ -155,7 +155,8 @@ class Order:
             first, *others = terms = power.base.terms
             is_complement = first == Term(1) and all(other[:2] == (-1, 1) and not _grows(other) for other in others)
             taken_away = -sum(other.top for other in terms if other.top < 0)
-            if not is_complement and taken_away > (0 if power in term.above else first.top):
+            is_outgrown = any(other.top < 0 and _grows(other) for other in others)
+            if not is_complement and (is_outgrown or taken_away > (0 if power in term.above else first.top)):
                 choices.append(power)
         return self._flipped(term, choices[0]) if choices else term
 

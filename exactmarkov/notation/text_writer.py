@@ -179,7 +179,9 @@ class UnicodeWriter(PlainWriter):
         return factors[0] + "".join([_between(left[-40:], right[:2]) + right for left, right in pairwise(factors)])
 
     def exponential(self, exponent: sp.Expr) -> str:
-        """A power of e, unless a symbol has that name."""
+        """A power of e, unless a symbol has that name. Alone it is ⅇ, since e would be read as a symbol."""
+        if exponent == 1:
+            return "ⅇ"
         return super().exponential(exponent) if "e" in self._spellings else "e" + self.raised(exponent)
 
     def square_root(self, radicand: sp.Expr) -> str:

@@ -1,5 +1,6 @@
 """The results of the analyses themselves: how they print, and that the print has their value."""
 
+import pickle
 import random
 from functools import cache
 
@@ -144,3 +145,27 @@ def test_a_long_answer_prints_and_reads_back():
     value = em.transition("1/3,2/3; 1/7,6/7", 4000)[0, 0]
     assert value.q > 10**5000
     assert em.read_formula(em.formula(value)) == em.read_formula(em.latex(value)) == value
+
+
+def test_a_name_brings_in_no_other_parameter():
+    load = {"rho": "lambda/(2mu)"}
+    assert em.formula("2mu", where=load) == "2μ"
+    queue = em.models.mmck("lambda", "mu", 2, "oo")
+    assert em.formula(em.stationary_mean(queue, "i"), where=load) == "2ρ/((1 + ρ)(1 - ρ)) if λ < 2μ"
+
+
+def test_lists_of_results_print_as_results():
+    ruin = em.models.gamblers_ruin(3, "p")
+    assert repr(em.classes(ruin)).splitlines()[:2] == ["{0}: absorbing, period 1", "{1, 2}: transient, period 2"]
+    endless = em.models.gamblers_ruin("N", "p")
+    for found in em.classes(ruin), em.stationary_distributions(ruin), em.stationary_distributions(endless):
+        assert repr(found) == em.formula(list(found))
+        assert r"\text" in found._repr_latex_()
+        assert pickle.loads(pickle.dumps(found)) == found
+    assert repr(em.stationary_distributions(em.BirthDeathChain(3, 2, "oo", continuous=True))) == "[]"
+
+
+@pytest.mark.parametrize(("typed", "text"), [("exp(1)", "ⅇ"), ("1/(exp(1) - 1)", "1/(ⅇ - 1)"), ("2p*exp(1)", "2pⅇ")])
+def test_the_number_e_has_no_exponent(typed, text):
+    assert em.formula(typed) == text
+    assert em.read_formula(text) == em.read_formula(typed)

@@ -31,6 +31,7 @@ from exactmarkov.analysis.numerics import evaluate
 from exactmarkov.core.birth_death import BirthDeathChain
 from exactmarkov.core.results import Origin, Vector
 from exactmarkov.errors import UndecidedError, UndefinedError
+from exactmarkov.notation.display import Listing
 
 Measure: TypeAlias = Callable[[Line, Class], sp.Expr]
 """Σ weight · f over a class, for some f."""
@@ -56,7 +57,7 @@ def stationary_distributions(chain: BirthDeathChain) -> list[Vector]:
         raise UndecidedError(
             "The number of stationary distributions depends on the parameters. Settle it with assume=."
         )
-    return [_stationary_on(chain, n, class_name(members) if names[1:] else "") for n, members in enumerate(names)]
+    return Listing(_stationary_on(chain, n, class_name(ends) if names[1:] else "") for n, ends in enumerate(names))
 
 
 def _stationary_on(chain: BirthDeathChain, number: int, name: str) -> Vector:
@@ -110,7 +111,20 @@ def stationary_mean(chain: BirthDeathChain, reward: Any, start: Any = None) -> s
             raise UndefinedError("The chain may drift off to infinity, so the reward has no stationary mean.")
         return _mixture(line, mean, *first)
 
-    return derived(chain, derive, *starts, reward=formula)[0]
+    return _in_powers_of_the_load(chain, derived(chain, derive, *starts, reward=formula)[0])
+
+
+def _in_powers_of_the_load(chain: BirthDeathChain, mean: sp.Expr) -> sp.Expr:
+    """1/(1 - ρ⁻ⁿ) as -ρⁿ/(1 - ρⁿ), where ρ is up/down: longer, but it has the denominator of π."""
+    up, down = (move.args[-1].expr if move.is_Piecewise else move for move in (chain.up, chain.down))
+    changes = {}
+    for part in mean.atoms(sp.Pow):
+        if part.exp == -1 and (power := 1 - part.base).is_Pow and not power.exp.is_number:
+            base, exponent = (1 / power.base, -power.exp) if power.exp.could_extract_minus_sign() else power.args
+            if sp.expand(sp.numer(sp.together(base * up - down))) == 0:
+                upright = (1 / base) ** sp.expand(exponent)
+                changes[part] = -upright / (1 - upright)
+    return mean.xreplace(changes)
 
 
 def return_time(chain: BirthDeathChain, state: Any = None) -> Any:

@@ -231,3 +231,9 @@ def test_a_numbered_chain_answers_as_its_matrix(name):
 def test_bad_questions(call, message):
     with pytest.raises(em.InputError, match=message):
         call(queue(1, 2, "N"))
+
+
+def test_the_mean_length_of_a_finite_queue_prints_as_in_the_books():
+    book = "K/2 if ρ = 1; ρ/(1 - ρ) - (K + 1)ρᴷ⁺¹/(1 - ρᴷ⁺¹) otherwise"
+    assert em.formula(em.stationary_mean(em.models.mmck("rho", 1, 1, "K"), "i")) == book
+    assert em.formula(em.stationary_mean(em.models.mmck("lambda", "mu", 1, "K"), "i"), {"rho": "lambda/mu"}) == book
