@@ -1,6 +1,7 @@
 """Chains to and from NetworkX and ``sympy.stats``."""
 
 from collections.abc import Iterable
+from numbers import Number
 from typing import Any
 
 import sympy as sp
@@ -99,9 +100,10 @@ def to_sympy(chain: Any, name: str = "X") -> Any:
 
 def _sympy_state(state: State) -> sp.Basic:
     """SymPy would run a string as code."""
-    if isinstance(state, tuple):
-        return sp.Tuple(*map(_sympy_state, state))
-    try:
-        return sp.Symbol(state) if isinstance(state, str) else sp.sympify(state, strict=True)
-    except sp.SympifyError:
-        raise InputError(f"SymPy has no form for the state {named(state)}. Use a string or a number.") from None
+    if isinstance(state, tuple | frozenset):
+        return (sp.Tuple if isinstance(state, tuple) else sp.FiniteSet)(*map(_sympy_state, state))
+    if isinstance(state, str):
+        return sp.Symbol(state)
+    if isinstance(state, Number | sp.Basic):
+        return sp.S(state)
+    raise InputError(f"SymPy has no form for the state {named(state)}. Use a string or a number.")

@@ -225,3 +225,9 @@ def test_sympy_stats():
     assert em.from_sympy(em.to_sympy(rates)) == rates
     with pytest.raises(em.InputError, match="no explicit matrix"):
         em.from_sympy(stats.DiscreteMarkovChain("X"))
+
+
+@pytest.mark.parametrize("kind", [tuple, frozenset])
+def test_text_inside_a_state_stays_text_in_sympy(kind):
+    (state,) = em.to_sympy(em.MarkovChain("1", [kind(["2+3"])])).state_space
+    assert state.args == (sp.Symbol("2+3"),)
