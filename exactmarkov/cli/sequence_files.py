@@ -9,18 +9,17 @@ from itertools import chain
 from typing import TypeAlias
 
 from exactmarkov.core.states import listed, named
+from exactmarkov.core.tables.margins import MOST_TITLES
 from exactmarkov.core.tables.matching import clean_label
 from exactmarkov.errors import InputError
-from exactmarkov.formats.delimited import cells_of, delimiter_of
-from exactmarkov.formats.source import text_of
+from exactmarkov.formats.delimited import cells_of, delimiter_of, named_delimiter
+from exactmarkov.formats.source import WORKBOOK_STARTS, text_of
 
 Lines: TypeAlias = list[tuple[int, list[str]]]
 """The cells of each line, with the line's number."""
 
 _MISSING = re.compile(r"|NA|<NA>|(?i:#?n/a|null)|NaN|nan|#[A-Z/0]+[!?]")
 _REMARK = re.compile(r"#(?:\s|$)|```\w*$|sep=.?$")
-_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " "}
-_MOST_TITLES = 50
 
 
 def add_options(parser: ArgumentParser) -> None:
@@ -47,7 +46,7 @@ def sequences_in(content: bytes | str, options: Namespace) -> list[list[str]]:
         raise InputError("--group needs --column, to say which column holds the states.")
     if options.column and (options.lines or options.characters):
         raise InputError("--column reads a table. Leave out --lines and --characters.")
-    if isinstance(content, bytes) and content.startswith(b"PK\3\4"):
+    if isinstance(content, bytes) and content.startswith(WORKBOOK_STARTS):
         from exactmarkov.formats.workbook import sheet_cells
 
         rows = sheet_cells(content, options.sheet)
@@ -84,14 +83,12 @@ def _fasta(text: str) -> list[list[str]]:
 
 
 def _rows(text: str, options: Namespace) -> list[list[str]]:
-    delimiter = _DELIMITERS.get(options.delimiter, options.delimiter)
-    if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
-        raise InputError(f"--delimiter must be one character, not {named(delimiter)}.")
+    delimiter = named_delimiter(options.delimiter)
     if options.characters or (re.fullmatch(r"\s*\w+", text) and not options.column):
         return [list("".join(line.split())) for line in text.split("\n")]
     if delimiter is None and not re.search(r"[,;|]|\S[ \t]*\t[ \t]*\S", text):
         # If the column asked for is the only one, a space is part of a label.
-        top = [clean_label(line).strip('"').casefold() for line in text.split("\n", _MOST_TITLES)[:_MOST_TITLES]]
+        top = [clean_label(line).strip('"').casefold() for line in text.split("\n", MOST_TITLES)[:MOST_TITLES]]
         delimiter = "," if options.column and options.column.casefold() in top else " "
     if delimiter == " " and not options.column:
         return [[word.strip('"') for word in re.findall(r'"[^"]*"|\S+', line)] for line in text.split("\n")]
@@ -144,7 +141,7 @@ def _check_no_heading(cells: Lines) -> None:
 def _from_table(lines: Lines, options: Namespace) -> list[Lines]:
     names = [name for name in (options.column, options.group) if name]
     lines = _trimmed(lines)
-    header = max((row for _, row in lines[:_MOST_TITLES]), key=len)
+    header = max((row for _, row in lines[:MOST_TITLES]), key=len)
     if all(name.isdecimal() and 1 <= int(name) <= len(header) for name in names):
         places = [int(name) - 1 for name in names]
         if not options.no_heading:
@@ -168,7 +165,7 @@ def _from_table(lines: Lines, options: Namespace) -> list[Lines]:
 
 def _under_headings(lines: Lines, names: list[str], widest: list[str]) -> tuple[list[str], list[int], Lines]:
     """The line that holds the names, their places in it, and the lines below that do not repeat it."""
-    for k, (_, header) in enumerate(lines[:_MOST_TITLES]):
+    for k, (_, header) in enumerate(lines[:MOST_TITLES]):
         headings = [clean_label(cell).casefold() for cell in header]
         if all(headings.count(name.casefold()) == 1 for name in names):
             places = [headings.index(name.casefold()) for name in names]

@@ -15,7 +15,7 @@ from exactmarkov.core.assumptions import assumptions_of, substituted
 from exactmarkov.core.birth_death_domain import Domain, Rates, checked_row, domain_of
 from exactmarkov.core.chain import Chain, ContinuousChain, MarkovChain
 from exactmarkov.core.substitution import substitution
-from exactmarkov.errors import InputError
+from exactmarkov.errors import InputError, located
 from exactmarkov.notation.display import Displayed
 from exactmarkov.notation.printer import to_text
 from exactmarkov.notation.reader import Reader
@@ -185,10 +185,8 @@ def several(states: Any) -> list[Any]:
 
 
 def _read(value: Any, reader: Reader, role: str) -> sp.Expr:
-    try:
+    with located(role):
         return reader.expression(value)
-    except InputError as error:
-        raise type(error)(f"{role}: {error}") from None
 
 
 def read_count(value: Any, reader: Reader, role: str) -> sp.Expr:

@@ -13,7 +13,7 @@ def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None
 
     An existing file keeps its permissions, and a symbolic link keeps pointing at it.
     """
-    data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
+    data = as_bytes(content)
     given = Path(path).expanduser()
     try:
         if given.exists() and not given.is_file():  # A pipe or a device cannot be replaced.
@@ -22,6 +22,11 @@ def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None
             _replace(Path(os.path.realpath(given)), data)
     except OSError as error:
         raise InputError(f'Could not write "{given}": {error.strerror}. Check the folder and the name.') from None
+
+
+def as_bytes(content: str | bytes) -> bytes:
+    """What a file holds for some content."""
+    return content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
 
 
 def _replace(target: Path, data: bytes) -> None:

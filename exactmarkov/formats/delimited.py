@@ -6,21 +6,28 @@ import re
 from operator import itemgetter
 from typing import Any
 
-from exactmarkov.core.states import listed
+from exactmarkov.core.states import listed, named
 from exactmarkov.core.tables import Reading, Table
 from exactmarkov.core.tables.cells import entries_of, has_word, is_number, without_currency
 from exactmarkov.core.tables.edges import edge_table, role_of
 from exactmarkov.core.tables.layout import laid_out
-from exactmarkov.core.tables.margins import count_up
+from exactmarkov.core.tables.margins import MOST_TITLES, count_up
 from exactmarkov.core.tables.matching import clean_label
 from exactmarkov.core.tables.totals import is_total
 from exactmarkov.errors import InputError
 from exactmarkov.notation.matrix_text import split_aligned
 
 _SAMPLE = 4_000
-_MOST_TITLES = 50
 _DECIMAL_COMMA = re.compile(r"\d +0,\d|(?<!\S)0,\d+ +\d")
 _PARTING_COMMA = re.compile(r"(?<!\d),|,(?!\d)|[,.]\d+,|,\d+\.")
+
+
+def named_delimiter(name: str | None) -> str | None:
+    """The character that the option ``delimiter`` gives or names."""
+    delimiter = {"\\t": "\t", "tab": "\t", "space": " "}.get(name or "", name)
+    if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
+        raise InputError(f'The delimiter is {named(delimiter)}. Give one character, as in delimiter=";".')
+    return delimiter
 
 
 def delimiter_of(text: str) -> str:
@@ -61,8 +68,8 @@ def grid_table(rows: list[list[str]], reading: Reading, *, as_edges: bool | None
     """The table in rows of cells. ``as_edges`` says whether they list transitions; None finds that out."""
     if as_edges is False or (as_edges is None and reading.labels):
         return laid_out(rows, reading)
-    for number, row in enumerate(rows[:_MOST_TITLES], 1):
-        if columns := _edge_columns(row, rows[number:][:_MOST_TITLES], reading):
+    for number, row in enumerate(rows[:MOST_TITLES], 1):
+        if columns := _edge_columns(row, rows[number:][:MOST_TITLES], reading):
             return _edges(rows, number, columns, reading)
     first = next((number for number, row in enumerate(rows) if len(row) > 1 and any(row)), 0)
     if as_edges or _are_bare_edges([row for row in rows[first:] if any(row)], reading):

@@ -14,10 +14,10 @@ from exactmarkov.core.tables.cells import roughly
 from exactmarkov.core.tables.layout import LABELS
 from exactmarkov.core.tables.objects import from_pasted
 from exactmarkov.core.tables.table import index_of
-from exactmarkov.errors import InputError
+from exactmarkov.errors import InputError, located
 from exactmarkov.formats import delimited
 from exactmarkov.formats.parsed import Parsed
-from exactmarkov.formats.source import Source, content_of, suffixes, text_of
+from exactmarkov.formats.source import WORKBOOK_STARTS, Source, content_of, suffixes, text_of
 from exactmarkov.notation.grammar import quoted
 from exactmarkov.notation.matrix_text import split_marked_up, split_typed, without_fences
 
@@ -65,16 +65,14 @@ def read(
     _check_choice("labels", labels, LABELS)
     _check_choice("format", format, FORMATS)
     _check_choice("decimal", decimal, (".", ","))
-    delimiter = {"\\t": "\t", "tab": "\t", "space": " "}.get(delimiter or "", delimiter)
-    if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
-        raise InputError(f'delimiter must be one character, such as ";", not {named(delimiter)}.')
+    delimiter = delimited.named_delimiter(delimiter)
     reading = Reading(
         continuous, columns, normalize, index_of(states), _many(absorbing), _many(ignore), labels, decimal, delimiter
     )
     name = os.fspath(path) if isinstance(path, str | os.PathLike) else ""
-    try:
+    with located(name):
         content = content_of(path)
-        if isinstance(content, bytes) and content.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
+        if isinstance(content, bytes) and content.startswith(WORKBOOK_STARTS):
             from exactmarkov.formats.workbook import sheet_cells
 
             parsed = _grid(sheet_cells(content, sheet), reading, format)
@@ -84,8 +82,6 @@ def read(
             text = without_fences(text_of(content, encoding))
             parsed = _parsed(text, reading, format or _format_of(text, suffixes(name)[0]))
         return built(parsed, reading, assume)
-    except InputError as error:
-        raise type(error)(f"{name}: {error}" if name else str(error)) from None
 
 
 def _check_choice(option: str, value: str | None, choices: tuple[str, ...]) -> None:

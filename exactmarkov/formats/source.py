@@ -13,6 +13,8 @@ from exactmarkov.errors import InputError
 
 Source: TypeAlias = str | os.PathLike[str] | IO[Any]
 PACKERS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
+WORKBOOK_STARTS = b"PK\3\4", b"\xd0\xcf\x11\xe0"
+"""The first bytes of an xlsx file, and of an xls file."""
 _BLOCK = 1 << 22
 
 

@@ -16,12 +16,12 @@ from exactmarkov.core.chain import Chain, as_chain
 from exactmarkov.core.states import named
 from exactmarkov.core.tables.matching import clean_label
 from exactmarkov.errors import InputError
-from exactmarkov.formats.atomic import write_atomically
+from exactmarkov.formats.atomic import as_bytes, write_atomically
 from exactmarkov.formats.source import suffixes
 from exactmarkov.formats.stored import stored_text
 from exactmarkov.formats.symbols import texts_of
 from exactmarkov.formats.workbook import workbook_bytes
-from exactmarkov.notation.escapes import label_latex
+from exactmarkov.notation.escapes import label_latex, text_markdown
 from exactmarkov.notation.printer import to_latex
 
 # A square table of more states is nearly all zeros, and grows with the square of their number.
@@ -49,8 +49,7 @@ def write(chain: Any, path: str | os.PathLike[str], *, format: str | None = None
     suffix, packer = suffixes(os.fspath(path))
     content = rendered(as_chain(chain), format or suffix[1:])
     if packer:
-        data = content if isinstance(content, bytes) else content.encode("utf-8", "backslashreplace")
-        content = importlib.import_module(packer).compress(data)
+        content = importlib.import_module(packer).compress(as_bytes(content))
     write_atomically(path, content)
 
 
@@ -121,7 +120,7 @@ def _as_number(text: str) -> str | int | float:
 
 
 def _markdown(chain: Chain) -> str:
-    header, *lines = _lines(chain, lambda label: re.sub(r"[][\\|*_`$<>&#~]", r"\\\g<0>", " ".join(label.split())))
+    header, *lines = _lines(chain, lambda label: text_markdown(" ".join(label.split())))
     lines = [[re.sub(r"(?<!\\)\*", r"\*", cell) for cell in line] for line in lines]
     return "".join(f"| {' | '.join(line)} |\n" for line in (header, ["---"] * len(header), *lines))
 

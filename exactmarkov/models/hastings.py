@@ -16,7 +16,7 @@ from exactmarkov.core.assumptions import assumptions_of
 from exactmarkov.core.chain import Chain, MarkovChain
 from exactmarkov.core.states import State, StateIndex, listed, named
 from exactmarkov.core.tables import Table, table_of
-from exactmarkov.errors import InputError, UndecidedError
+from exactmarkov.errors import InputError, UndecidedError, located
 from exactmarkov.models.arguments import Values, by_label, check_choice, check_size, is_mapping, total_of
 from exactmarkov.models.graphs import random_walk
 from exactmarkov.models.rules import from_rule
@@ -85,14 +85,12 @@ def _proposal(proposal: Any, states: list[State], is_labelled: bool, assume: Any
         return MarkovChain(Table(StateIndex(states), rows))
     if hasattr(proposal, "is_directed"):
         return random_walk(proposal)
-    try:
+    with located("proposal"):
         if callable(proposal):
             return from_rule(states, _confined(proposal, set(states)), assume=assume, max_states=len(states))
         if isinstance(proposal, Chain):
             return MarkovChain(proposal, assume=assume)
         return MarkovChain(table_of(proposal, states if is_labelled else None), assume=assume)
-    except InputError as error:
-        raise type(error)(f"proposal: {error}") from None
 
 
 def _confined(rule: Any, states: set[State]) -> Any:

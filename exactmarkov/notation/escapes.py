@@ -1,4 +1,4 @@
-"""Labels and prose that stay text in a terminal, in LaTeX and in MathJax."""
+"""Labels and prose that stay text in a terminal, in LaTeX, in MathJax and in Markdown."""
 
 import re
 import unicodedata
@@ -6,6 +6,7 @@ import unicodedata
 from exactmarkov.algebra.expressions import digits_of
 from exactmarkov.notation.names import GREEK
 
+MARKDOWN_SIGN = re.compile(r"[][\\|*_`$<>&#~!]")
 _TEXT = {
     **{character: "\\" + character for character in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -26,7 +27,7 @@ _OUTSIDE_TEXT = {
     "~": r"\sim",
     "^": r"\hat{\ }",
 }
-_GREEK = {letter: "\\" + name for name, letter in GREEK.items()}
+GREEK_COMMANDS = {letter: "\\" + name for name, letter in GREEK.items()}
 _SIGN_NAMES = "leq geq neq approx to leftarrow leftrightarrow Rightarrow infty in notin cup cap emptyset sum prod surd"
 _SIGNS = {
     **{sign: "\\" + name for sign, name in zip("≤≥≠≈→←↔⇒∞∈∉∪∩∅∑∏√", _SIGN_NAMES.split())},
@@ -56,7 +57,7 @@ def _as_mathematics(character: str) -> str | None:
     if kind in ("<sub>", "<super>") and " " not in code and character not in "ªº":
         plain = chr(int(code, 16)).replace("−", "-")
         return f"{{}}{'_' if kind == '<sub>' else '^'}{{{plain}}}" if plain.isascii() else None
-    return _SIGNS.get(character) or _GREEK.get(character)
+    return _SIGNS.get(character) or GREEK_COMMANDS.get(character)
 
 
 def text_latex(text: object) -> str:
@@ -92,3 +93,8 @@ def label_latex(label: object, *, mathjax: bool = False) -> str:
         return rf"\text{{{text_latex(label)}}}"
     pieces = filter(None, re.split(f"([{re.escape(''.join(_OUTSIDE_TEXT))}])", visible(label)))
     return "".join(f"{{{_OUTSIDE_TEXT[p]}}}" if p in _OUTSIDE_TEXT else rf"\text{{{p}}}" for p in pieces)
+
+
+def text_markdown(text: str) -> str:
+    """Text in which Markdown finds no link, code, emphasis, mathematics or table."""
+    return MARKDOWN_SIGN.sub(r"\\\g<0>", text)

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from exactmarkov import limits
 from exactmarkov.errors import InputError
+from exactmarkov.notation.escapes import MARKDOWN_SIGN
 from exactmarkov.notation.grammar import quoted, with_plain_minus
 
 _FENCE = re.compile(r"^ *```.*$", re.MULTILINE)
@@ -104,7 +105,7 @@ def _split_markdown(text: str) -> list[list[str]]:
 
 
 def _unescaped(markdown: str) -> str:
-    return re.sub(r"\\([][\\|*_`$<>&#~])", r"\1", markdown)
+    return re.sub(rf"\\({MARKDOWN_SIGN.pattern})", r"\1", markdown)
 
 
 def _split_bracketed(text: str) -> list[list[str]] | None:

@@ -60,8 +60,6 @@ class Comparison:
 
     equal: bool | None
     witness: dict[sp.Symbol, sp.Expr] | None = None
-    only_exceptions: bool = False
-    """Whether they are proved equal except where a parameter or a state takes an exceptional value."""
 
 
 def compare(chain: BirthDeathChain, answer: sp.Expr, formula: sp.Expr, *states: Any) -> Comparison:
@@ -74,11 +72,10 @@ def compare(chain: BirthDeathChain, answer: sp.Expr, formula: sp.Expr, *states: 
         return is_identity(formulas[0].at(sp.S.Zero, case), right, case)
 
     open_cases = [branch.case for branch in branches(agree, case_for(chain, states)) if not branch.value]
-    exceptional = all(case.values for case in open_cases)
     for case in open_cases:
         for point in islice(_points(case, answer.free_symbols | formula.free_symbols), _MOST_TRIALS):
             if _differ(formulas[0].expr, formulas[1].expr, point):
-                return Comparison(False, point, exceptional)
+                return Comparison(False, point)
     return Comparison(None if open_cases else True)
 
 

@@ -11,7 +11,8 @@ from exactmarkov.errors import InputError
 
 NO_CORNER = " "
 """The first cell of a header that had none. No stripped cell is equal to it."""
-_MOST_TITLES = 50
+MOST_TITLES = 50
+"""How many lines may stand above the header of a table."""
 _TITLE = re.compile(r"\bmatrix\b|\btransition (?:probabilit|rate|count)", re.IGNORECASE)
 _COMMENT = re.compile(r"#(?![A-Z/0]+[!?]|N/A)|//|%")  # Not a spreadsheet's #DIV/0!.
 
@@ -54,7 +55,7 @@ def _is_bare_square(lines: list[Line], reading: Reading) -> bool:
 
 def _margin(lines: list[Line]) -> int:
     """How many columns on the left hold nothing but a title or the word "from"."""
-    for margin in range(_MOST_TITLES):
+    for margin in range(MOST_TITLES):
         for i, (_, cells) in enumerate(lines):
             cell = cells[margin] if margin < len(cells) else ""
             is_title = i == 0 and len(lines) > 1 and _filled(cells) == 1 and has_word(cell)
@@ -78,7 +79,7 @@ def _is_prose(cells: list[str]) -> bool:
 
 
 def _without_notes(lines: list[Line]) -> list[Line]:
-    widths = Counter(len(cells) for _, cells in lines[: 2 * _MOST_TITLES][::-1] if _has_data(cells))
+    widths = Counter(len(cells) for _, cells in lines[: 2 * MOST_TITLES][::-1] if _has_data(cells))
     width = widths.most_common(1)[0][0] if widths else len(lines[-1].cells)
     header = _header(lines, width)
     labels = keys_of(lines[header].cells) if header is not None else set()
@@ -116,9 +117,9 @@ def _lacks_corner(first: list[str], second: list[str]) -> bool:
 
 def _header(lines: list[Line], width: int) -> int | None:
     """The line near the top that best names the rows below it, if only titles are above it."""
-    side = Counter(key for _, cells in lines[: 40 * _MOST_TITLES] for key in keys_of(cells[:1]))
+    side = Counter(key for _, cells in lines[: 40 * MOST_TITLES] for key in keys_of(cells[:1]))
     best, most, is_below_full_line = None, 0.0, False
-    for i, (_, cells) in enumerate(lines[:_MOST_TITLES]):
+    for i, (_, cells) in enumerate(lines[:MOST_TITLES]):
         side -= Counter(keys_of(cells[:1]))
         keys = keys_of(cells)
         shared = len(keys & side.keys())

@@ -15,7 +15,7 @@ from exactmarkov.core.chain import Chain
 from exactmarkov.core.results import Matrix, Vector
 from exactmarkov.core.states import StateIndex, named
 from exactmarkov.documents.checking.question import Question
-from exactmarkov.errors import InputError
+from exactmarkov.errors import InputError, located
 from exactmarkov.notation.abbreviations import definitions_of
 from exactmarkov.notation.floats import is_float
 from exactmarkov.notation.grammar import quoted
@@ -53,12 +53,10 @@ class AnswerReader:
         if isinstance(value, sp.Rational):
             return Given(value)
         value = as_mathematics(value) if hasattr(value, "context") else value
-        try:
+        with located(place):
             expr = self.in_own_symbols(self._expression(value))
             if expr.has(sp.nan, sp.zoo) or _divides_by_zero(expr):
                 raise InputError("It divides by zero. Correct it.")
-        except InputError as error:
-            raise type(error)(f"{place}: {error}") from None
         return Given(expr, _places(value))
 
     def _expression(self, value: Any) -> sp.Expr:
@@ -107,11 +105,7 @@ class AnswerReader:
         if isinstance(cells, Mapping):
             found = {position_in(index, label, place): value for label, value in cells.items()}
             cells = [found.get(k, sp.S.Zero) for k in range(len(index))]
-        if len(cells) != len(index):
-            raise InputError(
-                f"{place} has {len(cells)} value{'s' * (len(cells) != 1)}, not {len(index)}. Give one for each of "
-                f"{', '.join(map(named, index.labels[:12]))}{', …' * (len(index) > 12)}, or name one entry with at=."
-            )
+        _check_count(len(cells), "value", index, place)
         return [
             Given(cell) if isinstance(cell, sp.Rational) else self.given(cell, f"{place} at {named(label)}")
             for label, cell in zip(index.labels, cells)
@@ -130,13 +124,17 @@ class AnswerReader:
             lines = [found.get(k, {}) for k in range(len(rows))]
         if len(rows) == 1 and not any(map(is_several, lines)):
             lines = [lines]
-        if len(lines) != len(rows):
-            raise InputError(
-                f"answer has {len(lines)} row{'s' * (len(lines) != 1)}, not {len(rows)}. Give one for each of "
-                f"{', '.join(map(named, rows.labels[:12]))}{', …' * (len(rows) > 12)}, or name one entry with at=."
-            )
+        _check_count(len(lines), "row", rows, "answer")
         parts = (self.vector(line, columns, f"answer in row {named(label)}") for label, line in zip(rows.labels, lines))
         return [cell for part in parts for cell in part]
+
+
+def _check_count(count: int, noun: str, index: StateIndex, place: str) -> None:
+    if count != len(index):
+        raise InputError(
+            f"{place} has {count} {noun}{'s' * (count != 1)}, not {len(index)}. Give one for each of "
+            f"{', '.join(map(named, index.labels[:12]))}{', …' * (len(index) > 12)}, or name one entry with at=."
+        )
 
 
 def _divides_by_zero(expr: sp.Expr) -> bool:

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
-import mpmath
 import sympy as sp
 
 from exactmarkov.algebra.numerics import bits_for, numerical
 from exactmarkov.core.chain import Chain
+from exactmarkov.documents.rounding import decimal
 from exactmarkov.errors import InputError
 from exactmarkov.notation.abbreviations import Abbreviations
 
@@ -18,21 +18,11 @@ Widths: TypeAlias = bool | Mapping[Any, Any]
 THINNEST, THIN, THICKEST = 0.3, 0.5, 2.5
 """Line widths in points. An ordinary arrow is ``THIN``."""
 
-_DOUBLE_DIGITS = 15
-
 
 def transitions(chain: Chain) -> dict[Link, sp.Expr]:
     """The entries that get an arrow. A generator's diagonal gets none."""
     rows = enumerate(chain.entries)
     return {(i, j): row[j] for i, row in rows for j in sorted(row) if i != j or not chain.continuous}
-
-
-def without_parameters(chain: Chain, purpose: str) -> Chain:
-    """The chain, if it has no parameters."""
-    if chain.parameters:
-        names = ", ".join(map(str, chain.parameters))
-        raise InputError(f"{purpose} needs a value for {names}. Use subs to give one.")
-    return chain
 
 
 def arrow_widths(chain: Chain, widths: Widths) -> dict[Link, float]:
@@ -61,12 +51,3 @@ def arrow_labels(chain: Chain, where: Any, digits: int | None) -> dict[Link, sp.
 
     labels = {entry: label(entry) for entry in set(entries.values())}
     return {key: labels[entry] for key, entry in entries.items()}
-
-
-def decimal(number: Any, digits: int) -> sp.Expr:
-    """A real number of SymPy or mpmath, rounded. Infinity and short whole numbers stay as they are."""
-    if isinstance(number, sp.Basic):
-        is_kept = number.is_infinite or (number.is_Integer and abs(number) < 10 ** max(digits, _DOUBLE_DIGITS))
-        return number if is_kept else decimal(numerical(number, digits), digits)
-    # A double prints with no trailing zeros, as 0.5 and not 0.500.
-    return sp.Float(mpmath.nstr(number, digits), max(digits, _DOUBLE_DIGITS))

@@ -13,7 +13,7 @@ from exactmarkov.core.assumptions import assumptions_of, substituted
 from exactmarkov.core.chain import Chain
 from exactmarkov.core.states import named
 from exactmarkov.core.substitution import substitution
-from exactmarkov.errors import InputError
+from exactmarkov.errors import InputError, located
 from exactmarkov.notation.printer import to_text
 
 Point: TypeAlias = dict[sp.Symbol, sp.Expr]
@@ -46,10 +46,8 @@ def _is_inside(chain: Chain, point: Point) -> bool:
 
 
 def _checked(chain: Chain, name: str, values: Any) -> Point:
-    try:
+    with located(f"The preset {named(name)}"):
         point = substitution(free_parameters(chain), values, (), {})
-    except InputError as error:
-        raise type(error)(f"The preset {named(name)}: {error}") from None
     if missing := [str(s) for s in free_parameters(chain) if s not in point or not point[s].is_number]:
         raise InputError(f"The preset {named(name)} has no number for {', '.join(missing)}. Give one.")
     if not _is_inside(chain, point):

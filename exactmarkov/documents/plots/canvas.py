@@ -1,9 +1,10 @@
-"""What all plots share: axes, colours, and names that stay text."""
+"""What all plots share: a chain of numbers, axes, colours, and names that stay text."""
 
 from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from exactmarkov.core.chain import Chain, as_chain
 from exactmarkov.documents.typesetting import FONTS
 from exactmarkov.errors import InputError
 
@@ -16,6 +17,14 @@ GUIDE = "0.35"
 _MOST_IN_LEGEND = 12
 _MARGINS = 0.8, 0.55, 0.15, 0.15  # In inches: left, bottom, right and top.
 _OWN = "exactmarkov"
+
+
+def numeric_chain(given: Any) -> Chain:
+    """The chain to plot, which may have no parameters."""
+    chain = as_chain(given)
+    if chain.parameters:
+        raise InputError(f"A plot needs a value for {', '.join(map(str, chain.parameters))}. Use subs to give one.")
+    return chain
 
 
 def axes(ax: "Axes | None", size: tuple[float, float] = (5.4, 3.8), *, framed: bool = True) -> "Axes":

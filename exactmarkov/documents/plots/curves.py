@@ -10,11 +10,10 @@ import numpy as np
 from exactmarkov.algebra.numerics import numerical
 from exactmarkov.analysis.long_run import long_run
 from exactmarkov.core.arguments import read_time, state_set
-from exactmarkov.core.chain import Chain, as_chain
+from exactmarkov.core.chain import Chain
 from exactmarkov.core.states import State
-from exactmarkov.documents.diagrams.arrows import without_parameters
 from exactmarkov.documents.diagrams.geometry import Numbers
-from exactmarkov.documents.plots.canvas import GUIDE, axes, colours, legend, literal
+from exactmarkov.documents.plots.canvas import GUIDE, axes, colours, legend, literal, numeric_chain
 from exactmarkov.errors import InputError
 from exactmarkov.models.arguments import whole_number
 from exactmarkov.models.simulation import simulate
@@ -34,7 +33,7 @@ def plot_convergence(chain: Any, state: Any = None, time: Any = None, *, ax: "Ax
     ``state`` is a state or a set, by default the first that is not transient. ``time`` is the last time shown, by
     default one by which the curves have settled. Where they oscillate for ever, the dashed line is their average.
     """
-    chain = without_parameters(as_chain(chain), "A plot")
+    chain = numeric_chain(chain)
     structure = chain.structure
     first = structure.classes[structure.closed[0]][0]
     targets = [first] if state is None else sorted(state_set(chain, state, "state"))
@@ -126,7 +125,7 @@ def plot_running_share(
     The walk is that of ``simulate``, by default from the first state. The dashed lines are where the shares tend:
     the stationary distribution of the closed class that the walker ends in.
     """
-    chain = without_parameters(as_chain(chain), "A plot")
+    chain = numeric_chain(chain)
     walk: Any = simulate(chain, whole_number(steps, "steps", 1), chain.states[0] if start is None else start, seed)
     places = np.fromiter(map(chain.index.positions.__getitem__, walk), int, len(walk))
     if chain.continuous:

@@ -6,9 +6,7 @@ import numpy as np
 
 from exactmarkov.algebra.numerics import numerical
 from exactmarkov.analysis.spectrum import eigenvalues, spectral_gap
-from exactmarkov.core.chain import as_chain
-from exactmarkov.documents.diagrams.arrows import without_parameters
-from exactmarkov.documents.plots.canvas import GUIDE, axes, colours, legend
+from exactmarkov.documents.plots.canvas import GUIDE, axes, colours, legend, numeric_chain
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,7 +17,7 @@ def plot_eigenvalues(chain: Any, *, ax: "Axes | None" = None) -> "Axes":
 
     The solid line bounds the eigenvalues of any chain. The spectral gap lies between it and the dashed line.
     """
-    chain = without_parameters(as_chain(chain), "A plot")
+    chain = numeric_chain(chain)
     found = eigenvalues(chain, digits=15)
     points = np.array([complex(value) for value in found])
     ax = axes(ax, (4.4, 4.1))

@@ -18,8 +18,8 @@ from exactmarkov.analysis.transient import transition
 from exactmarkov.core.arguments import Values, labelled
 from exactmarkov.core.chain import Chain
 from exactmarkov.core.results import Origin, Vector
-from exactmarkov.documents.diagrams.arrows import decimal
 from exactmarkov.documents.report.setting import Setter, has_long_number, in_prose
+from exactmarkov.documents.rounding import decimal
 from exactmarkov.errors import LimitError, UndecidedError
 from exactmarkov.notation.escapes import text_latex
 from exactmarkov.notation.latex_layout import width_of

@@ -12,12 +12,13 @@ import sympy as sp
 from exactmarkov.algebra.root_functions import RootFunction
 from exactmarkov.core.chain import Chain
 from exactmarkov.core.states import State, named
-from exactmarkov.documents.diagrams.arrows import decimal
+from exactmarkov.documents.rounding import decimal
 from exactmarkov.errors import LimitError, UndecidedError, UndefinedError
 from exactmarkov.notation.abbreviations import definitions_of
 from exactmarkov.notation.display import Grid, latex
 from exactmarkov.notation.escapes import text_latex, visible
 from exactmarkov.notation.latex_layout import stacked, width_of
+from exactmarkov.notation.names import unused_name
 from exactmarkov.notation.printer import to_latex
 
 PREAMBLE = r"""\setlength\parindent{0pt}\setlength\parskip{1ex}\setlength\emergencystretch{3em}
@@ -55,7 +56,7 @@ class Setter:
 
     def free_letter(self, letters: str) -> str:
         """The first of some letters that means nothing yet."""
-        return next(letter for letter in letters + ascii_letters if letter not in self._taken)
+        return unused_name(letters + ascii_letters, self._taken)
 
     def definitions(self) -> str:
         """What each name in ``where`` stands for."""

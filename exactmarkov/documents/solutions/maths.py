@@ -7,6 +7,8 @@ from typing import Any, TypeAlias
 
 import sympy as sp
 
+from exactmarkov.notation.escapes import GREEK_COMMANDS
+
 Node: TypeAlias = Any
 """One of the classes here, or a SymPy expression, which the printer arranges."""
 
@@ -77,7 +79,7 @@ class Equation:
 
 def equal(*sides: Node, provided: sp.Basic = sp.true, defines: bool = False) -> Equation:
     """a = b = c. A side that only repeats the one before it is left out."""
-    nodes = [sp.S(side) if isinstance(side, int) else side for side in sides]
+    nodes = list(map(_node, sides))
     kept = (*nodes[:2], *(side for before, side in pairwise(nodes[1:]) if side != before))
     if len(kept) > 2 and kept[0] == kept[1]:
         kept = kept[1:]
@@ -86,13 +88,13 @@ def equal(*sides: Node, provided: sp.Basic = sp.true, defines: bool = False) -> 
 
 def total(*terms: Node) -> Node:
     """A sum, without its zeros."""
-    kept = tuple(sp.S(term) if isinstance(term, int) else term for term in terms if term != 0)
+    kept = tuple(_node(term) for term in terms if term != 0)
     return Total(kept) if len(kept) > 1 else kept[0] if kept else sp.S.Zero
 
 
 def times(*factors: Node) -> Node:
     """A product, without its ones."""
-    kept = tuple(sp.S(factor) if isinstance(factor, int) else factor for factor in factors if factor != 1)
+    kept = tuple(_node(factor) for factor in factors if factor != 1)
     return sp.S.Zero if 0 in kept else Product(kept) if len(kept) > 1 else kept[0] if kept else sp.S.One
 
 
@@ -115,7 +117,7 @@ def ratio(top: Node, bottom: Node) -> Node:
 
 def power(base: Node, exponent: Any) -> Node:
     """A power, of a number or of a matrix."""
-    return base if exponent == 1 else Form("power", "{0:base}{1:sup}", "{0:base}{1:sup}", (base, sp.S(exponent)))
+    return base if exponent == 1 else Form("power", "{0:base}{1:sup}", "{0:base}{1:sup}", (base, _node(exponent)))
 
 
 def over(meaning: str, body: Node, index: sp.Symbol, first: Any, last: Any) -> Form:
@@ -132,10 +134,8 @@ def over(meaning: str, body: Node, index: sp.Symbol, first: Any, last: Any) -> F
 
 def named(meaning: str, letter: str, *arguments: Node, sub: Any = None) -> Form:
     """A quantity such as P, π(V), xₙ or A₁. The subscript is its first argument."""
-    latex = (
-        "\\" + _GREEK[letter] if letter in _GREEK else letter if len(letter) == 1 else rf"\operatorname{{{{{letter}}}}}"
-    )
-    parts = (*([] if sub is None else [sp.S(sub)]), *map(_node, arguments))
+    latex = GREEK_COMMANDS.get(letter, letter) if len(letter) == 1 else rf"\operatorname{{{{{letter}}}}}"
+    parts = (*([] if sub is None else [_node(sub)]), *map(_node, arguments))
     script = "" if sub is None else "{0:sub}"
     inside = ", ".join(f"{{{k}}}" for k in range(sub is not None, len(parts)))
     text = f"{letter}{script}({inside})" if arguments else letter + script
@@ -155,6 +155,3 @@ def joined(meaning: str, items: Sequence[Node]) -> Form:
 
 def _node(value: Any) -> Node:
     return sp.Integer(value) if isinstance(value, int) else value
-
-
-_GREEK = {"π": "pi", "γ": "gamma", "μ": "mu", "ν": "nu", "χ": "chi", "φ": "phi", "ψ": "psi"}

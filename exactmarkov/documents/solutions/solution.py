@@ -13,7 +13,7 @@ from exactmarkov.documents.solutions.maths import Equation, Node, Verbatim, equa
 from exactmarkov.documents.solutions.styles import TEXT_WIDTH, LatexStyle, Setting, Style, TextStyle
 from exactmarkov.documents.typesetting import document
 from exactmarkov.notation.abbreviations import Abbreviations
-from exactmarkov.notation.escapes import text_latex, visible
+from exactmarkov.notation.escapes import text_latex, text_markdown, visible
 
 _NO_BREAK = "\0"
 # No escape of a dollar sign works in every reader of Markdown, so its full-width twin stands in.
@@ -165,8 +165,7 @@ def _latex_words(style: Style, paragraph: Paragraph) -> str:
 
 
 def _markdown_words(text: str) -> str:
-    escaped = re.sub(r"[][\\`*_<>&~|#!]", r"\\\g<0>", visible(text))
-    return escaped.replace("$", _DOLLAR)
+    return text_markdown(visible(text).replace("$", _DOLLAR))
 
 
 def _markdown_maths(source: str) -> str:
