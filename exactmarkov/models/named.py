@@ -189,6 +189,8 @@ def _queue_with_any_servers(
     from exactmarkov.core.birth_death import BirthDeathChain, read_count
 
     count = read_count(servers, values.reader, "servers")
+    if count.is_Integer:
+        whole_number(count, "servers", 1)
     values.conditions.append(count >= 1)
     if BirthDeathChain(1, 1, capacity, continuous=True).top is not sp.oo:
         values.conditions.append(count <= read_count(capacity, values.reader, "capacity"))

@@ -124,6 +124,7 @@ def test_substitution_models():
         (models.birth_death, ("i", "0", 3), "up at 2 is 2"),
         (models.mmck, (1, -1, 1, 3), "service is -1"),
         (models.mmck, (1, 1, 3, 2), "capacity"),
+        (models.mmck, (1, 1, "0", "oo"), "servers is 0"),
         (models.coupon_collector, ([0.5, 0.4],), "sums to 9/10"),
         (models.coupon_collector, ([0.01] * 100,), "too many states"),
         (models.patterns, ("HXT",), '"X", which is never drawn'),
