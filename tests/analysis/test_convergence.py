@@ -174,6 +174,15 @@ def test_eigenvalues_that_round_alike_stay_apart():
     assert list(roots.values()) == [1, 1, 1]
 
 
+@pytest.mark.parametrize("fast", [False, True])
+def test_the_gap_of_a_stiff_chain(fast):
+    ring = typed_sample("-1 1 0 0; 0 -2 2 0; 0 0 -3 3; 5 0 0 -5", continuous=True)
+    slow = em.uniformized_chain(ring.chain, 10**300)
+    # State 4 is left at once, which changes the slow eigenvalues only by a share of 10⁻³⁰⁰.
+    rows = slow.to_dict() | ({3: {3: slow.matrix[3, 3], 4: slow.matrix[3, 0]}, 4: {0: 1}} if fast else {})
+    assert is_close(em.evaluate(em.spectral_gap(rows)), gap(ring) / 10**300, floor=0)
+
+
 def test_long_decimals_beside_a_parameter():
     chain = em.MarkovChain("1-0.1234567891p, 0.1234567891p; 0.2234567891p, 1-0.2234567891p")
     assert [sp.expand(root) for root in em.eigenvalues(chain)] == [1, 1 - R("0.3469135782") * p]
