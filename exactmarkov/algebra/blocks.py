@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from flint import fmpz_mat
 
+from exactmarkov import limits
 from exactmarkov.algebra.fields import Whole
 from exactmarkov.progress import tracked
 
@@ -57,6 +58,8 @@ class Solution(NamedTuple):
 
 def solve_dense(block: Block) -> Solution:
     """FLINT's dense solve of an integer system."""
+    what, remedy = "The system is too stiff for floats and too large to solve densely", "Lump the chain first."
+    limits.check_answer("answer_digits", 4 * block.size**2, what, remedy)
     matrix, right = block.dense()
     (solution,) = map(matrix.solve, tracked([right], f"Solving {block.size:,} equations", at_once=block.size > 500))
     numerators, denominator = solution.numer_denom()

@@ -7,7 +7,7 @@ import sympy as sp
 
 from exactmarkov import limits
 from exactmarkov.algebra.fields import Element, Field, FunctionField
-from exactmarkov.algebra.fraction_free import bounded_product
+from exactmarkov.algebra.growth import bounded_product
 from exactmarkov.algebra.polynomials import WithUnknown
 from exactmarkov.algebra.spectra import Rows
 from exactmarkov.progress import tracked

@@ -16,6 +16,7 @@ from flint import fmpq, fmpq_mat, fmpz_mpoly, fmpz_mpoly_ctx
 from exactmarkov import limits
 from exactmarkov.algebra.balls import is_zero_function
 from exactmarkov.algebra.expressions import PolynomialWriter, oriented_factors, rational
+from exactmarkov.algebra.growth import bounded_product
 from exactmarkov.algebra.rational_function import RationalFunction
 from exactmarkov.algebra.tower import Variable, is_arithmetic, powers, rewritten, variables_of
 
@@ -31,6 +32,7 @@ class RationalField:
     variables: tuple[Variable, ...] = ()
     zero, one = fmpq(0), fmpq(1)
     expression = staticmethod(rational)
+    whole_product = staticmethod(mul)
 
     def element(self, expr: sp.Expr) -> Element:
         """The element that a SymPy expression stands for."""
@@ -56,6 +58,8 @@ class RationalField:
 
 class FunctionField:
     """Rational functions of the given variables, reduced by their relations."""
+
+    whole_product = staticmethod(bounded_product)
 
     def __init__(self, variables: tuple[Variable, ...]) -> None:
         self.variables = variables
@@ -90,11 +94,11 @@ class FunctionField:
         if expr.is_Rational:
             return self.coerce(fmpq(expr.p, expr.q))
         if expr.is_Add:
-            return self.total(_bounded_terms(list(map(self.element, expr.args))))
+            return self.total(_input_terms(list(map(self.element, expr.args))))
         if expr.is_Mul:
-            return reduce(_bounded_product, map(self.element, expr.args))
+            return reduce(_input_product, map(self.element, expr.args))
         if is_arithmetic(expr):
-            return _bounded_power(self.element(expr.base), int(expr.exp))
+            return _input_power(self.element(expr.base), int(expr.exp))
         if (simpler := rewritten(expr)) != expr:
             return self.element(simpler)
         return reduce(mul, (self._family_power(family, power) for family, power in powers(expr)), self.one)
@@ -102,8 +106,8 @@ class FunctionField:
     def _family_power(self, family: tuple[sp.Expr, sp.Expr], power: sp.Rational) -> RationalFunction:
         for step, unit in self._units.get(family, ()):
             if (power / step).is_Integer:
-                return _bounded_power(unit, int(power / step))
-        return _bounded_power(self.element(family[0]), int(power))
+                return _input_power(unit, int(power / step))
+        return _input_power(self.element(family[0]), int(power))
 
     def expression(self, value: RationalFunction) -> sp.Expr:
         """The SymPy expression for an element, in lowest terms."""
@@ -182,8 +186,8 @@ class FunctionField:
         common = self.one.numerator
         for value in values:
             if value.denominator != common:
-                common *= value.denominator / common.gcd(value.denominator)
-        return [value.numerator * (common / value.denominator) for value in values], common
+                common = bounded_product(common, value.denominator / common.gcd(value.denominator))
+        return [bounded_product(value.numerator, common / value.denominator) for value in values], common
 
     def total(self, values: Iterable[RationalFunction]) -> RationalFunction:
         """The sum."""
@@ -231,18 +235,18 @@ def _used(polynomial: fmpz_mpoly) -> list[int]:
     return [position for position, degree in enumerate(polynomial.degrees()) if degree > 0]
 
 
-def _bounded_terms(terms: list[RationalFunction]) -> list[RationalFunction]:
+def _input_terms(terms: list[RationalFunction]) -> list[RationalFunction]:
     """The terms of a sum, refused if their common denominator is huge."""
     common = terms[0].field.one
     for term in terms:
         if len(term.denominator) > 1:
             rest = term.denominator / term.denominator.gcd(common.numerator)
-            common = _bounded_product(common, common.field._signed(rest, common.denominator))
+            common = _input_product(common, common.field._signed(rest, common.denominator))
             limits.check_input("entry_terms", len(common.numerator) * len(terms) / 10, "A sum has too many terms")
     return terms
 
 
-def _bounded_product(left: RationalFunction, right: RationalFunction) -> RationalFunction:
+def _input_product(left: RationalFunction, right: RationalFunction) -> RationalFunction:
     for first, second in (left.numerator, right.numerator), (left.denominator, right.denominator):
         if len(first) > 1 and len(second) > 1:
             dense = prod(int(a + b) + 1 for a, b in zip(first.degrees(), second.degrees()))
@@ -252,7 +256,7 @@ def _bounded_product(left: RationalFunction, right: RationalFunction) -> Rationa
     return left * right
 
 
-def _bounded_power(base: RationalFunction, exponent: int) -> RationalFunction:
+def _input_power(base: RationalFunction, exponent: int) -> RationalFunction:
     """A power, refused beforehand if it is huge: FLINT ends the process when it runs out of memory."""
     size = abs(exponent)
     for polynomial in (base.numerator, base.denominator) if size > 1 else ():

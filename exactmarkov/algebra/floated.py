@@ -71,13 +71,15 @@ class FloatedMatrix:
 
         def iterate(right: Array, most: int = 10 * _FEW_ITERATIONS) -> tuple[Array, int]:
             scale = np.abs(right).max() or 1
-            solution, failed = bicgstab(self.floats, right / scale, rtol=1e-14, maxiter=most, M=jacobi)
+            solution, failed = bicgstab(self.floats, right / scale, guess, rtol=1e-14, maxiter=most, M=jacobi)
             return solution * scale, failed
 
         # A graph without narrow cuts fills its factors in, and is just where iteration converges fast.
         if self.size >= _LEAST_ITERATED_SIZE and sides <= _FEW_SIDES:
             jacobi = self._sparse(1 / self.floats.diagonal(), np.arange(self.size), np.arange(self.size))
-            if not iterate(self.floats @ np.random.default_rng(0).random(self.size), _FEW_ITERATIONS)[1]:
+            # From a zero guess, the method breaks down on a sparse right side.
+            guess, known = np.random.default_rng(0).random((2, self.size))
+            if not iterate(self.floats @ known, _FEW_ITERATIONS)[1]:
                 return lambda right: np.column_stack([iterate(column)[0] for column in right.T])
         options = {"SymmetricMode": True}
         factors = splu(self.floats.tocsc(), permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0, options=options)

@@ -9,8 +9,8 @@ from math import prod
 
 from flint import fmpz_mpoly
 
-from exactmarkov import limits
 from exactmarkov.algebra.blocks import Block, Solution
+from exactmarkov.algebra.growth import bounded_product, check_terms
 from exactmarkov.progress import tracked
 
 
@@ -42,6 +42,7 @@ def triangularize(rows: list[dict[int, fmpz_mpoly]], order: list[int]) -> fmpz_m
     # A piece is named after its last pivot, whose diagonal entry is the piece's determinant.
     touched: list[set[int]] = [set() for _ in rows]
     pieces: set[int] = set()
+    stored = 0
     for k in tracked(order, "Eliminating states"):
         pivot = rows[k][k]
         for i in neighbours[k]:
@@ -53,21 +54,10 @@ def triangularize(rows: list[dict[int, fmpz_mpoly]], order: list[int]) -> fmpz_m
             if shared := touched[i] & touched[k]:
                 divisor = prod(rows[piece][piece] for piece in shared)
                 row = {j: value / divisor for j, value in row.items()}
+            stored += sum(map(len, row.values())) - sum(map(len, rows[i].values()))
+            check_terms(stored // 2, pivot)
             rows[i] = row
             touched[i] = touched[i] - touched[k] | {k}
             neighbours[i] = (neighbours[i] | neighbours[k]) - {i, k}
         pieces = pieces - touched[k] | {k}
     return prod(rows[piece][piece] for piece in pieces)
-
-
-def bounded_product(left: fmpz_mpoly, right: fmpz_mpoly) -> fmpz_mpoly:
-    """A product, refused beforehand if it is past the limit on answers."""
-    if (pairs := len(left) * len(right)) > 100_000:
-        dense = prod(int(a + b) + 1 for a, b in zip(left.degrees(), right.degrees()))
-        limits.check_answer(
-            "answer_terms",
-            min(pairs // 10, dense),
-            "The formula would have too many terms",
-            "Give some parameters values with subs first.",
-        )
-    return left * right

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from flint import fmpz_mpoly
 
+from exactmarkov.algebra.growth import bounded_product
+
 if TYPE_CHECKING:
     from exactmarkov.algebra.fields import FunctionField
 
@@ -28,17 +30,17 @@ class RationalFunction:
             return self.field.ratio(self.numerator + other.numerator, self.denominator)
         common = self.denominator.gcd(other.denominator)
         mine, theirs = self.denominator / common, other.denominator / common
-        numerator = self.numerator * theirs + other.numerator * mine
+        numerator = bounded_product(self.numerator, theirs) + bounded_product(other.numerator, mine)
         # Only a factor that the two denominators share can cancel.
         cancelled = numerator.gcd(common)
-        return self.field.coprime_ratio(numerator / cancelled, mine * (other.denominator / cancelled))
+        return self.field.coprime_ratio(numerator / cancelled, bounded_product(mine, other.denominator / cancelled))
 
     def __mul__(self, other: Any) -> RationalFunction:
         other = self.field.coerce(other)
         first, second = self.numerator.gcd(other.denominator), other.numerator.gcd(self.denominator)
         return self.field.coprime_ratio(
-            (self.numerator / first) * (other.numerator / second),
-            (self.denominator / second) * (other.denominator / first),
+            bounded_product(self.numerator / first, other.numerator / second),
+            bounded_product(self.denominator / second, other.denominator / first),
         )
 
     def __pow__(self, exponent: int) -> RationalFunction:

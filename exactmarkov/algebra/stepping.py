@@ -7,7 +7,7 @@ from typing import TypeAlias
 from flint import fmpz, fmpz_mat
 
 from exactmarkov.algebra.fields import Field, FunctionField, Whole
-from exactmarkov.algebra.fraction_free import bounded_product
+from exactmarkov.algebra.growth import bounded_product
 
 Multiplier: TypeAlias = Callable[[Sequence[Whole]], list[Whole]]
 

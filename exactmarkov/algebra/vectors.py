@@ -1,7 +1,6 @@
 """Sparse vectors over a field. A solution keeps its one denominator, since reducing each entry costs most of all."""
 
 from collections.abc import Iterable, Iterator, KeysView, Mapping
-from operator import mul
 from typing import TypeAlias
 
 import sympy as sp
@@ -90,8 +89,8 @@ def entrywise(field: Field, left: Entries, right: Entries) -> Quotients:
     """The vector of leftᵢ rightᵢ."""
     keys = left.keys() & right.keys()
     first, second = as_quotients(field, left, keys), as_quotients(field, right, keys)
-    wholes = map(mul, first.wholes.values(), second.wholes.values())
-    return Quotients(field, dict(zip(first, wholes)), first.denominator * second.denominator)
+    wholes = map(field.whole_product, first.wholes.values(), second.wholes.values())
+    return Quotients(field, dict(zip(first, wholes)), field.whole_product(first.denominator, second.denominator))
 
 
 def combination(field: Field, terms: Iterable[tuple[Element, Entries]]) -> Quotients:
@@ -100,7 +99,8 @@ def combination(field: Field, terms: Iterable[tuple[Element, Entries]]) -> Quoti
     scales = [weight * field.ratio(part.denominator**0, part.denominator) for weight, part in parts]
     factors, denominator = field.cleared(scales)
     total: dict[int, Whole] = {}
+    times = field.whole_product
     for factor, (_, part) in zip(factors, parts):
-        scaled = part.wholes if factor == 1 else {i: whole * factor for i, whole in part.wholes.items()}
+        scaled = part.wholes if factor == 1 else {i: times(whole, factor) for i, whole in part.wholes.items()}
         total |= {i: total[i] + whole if i in total else whole for i, whole in scaled.items()}
     return Quotients(field, total, denominator)

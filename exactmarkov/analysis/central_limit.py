@@ -95,7 +95,7 @@ class _Limit:
         weighted, dot = entrywise(generator.field, pi, f), generator.dot
         self.expression = generator.field.expression
         self.mean: Element = dot(pi, f)
-        self.spread: Element = dot(weighted, f) - self.mean**2
+        self.spread: Element = dot(weighted, f) - self.mean * self.mean
         # Solving for f and for 1 apart keeps the long μ out of the equations.
         for_f, for_one = (dot(weighted, g) - self.mean * dot(pi, g) for g in generator.solve(members[:-1], [f, ones]))
         self.variance: Element = 2 * (for_f - self.mean * for_one) - int(not chain.continuous) * self.spread
