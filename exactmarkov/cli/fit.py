@@ -17,7 +17,7 @@ from exactmarkov.cli.values import split_list
 from exactmarkov.core.chain import Chain
 from exactmarkov.errors import InputError, UndefinedError
 from exactmarkov.notation.display import Displayed, Prose
-from exactmarkov.notation.reader import plain_number
+from exactmarkov.notation.numerals import plain_number
 
 SUMMARIES = {"fit": "The chain with the exact frequencies of the moves in observed sequences."}
 

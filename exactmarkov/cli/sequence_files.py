@@ -14,6 +14,7 @@ from exactmarkov.core.tables.matching import clean_label
 from exactmarkov.errors import InputError
 from exactmarkov.formats.delimited import cells_of, delimiter_of, named_delimiter
 from exactmarkov.formats.source import WORKBOOK_STARTS, text_of
+from exactmarkov.notation.matrix_text import split_words
 
 Lines: TypeAlias = list[tuple[int, list[str]]]
 """The cells of each line, with the line's number."""
@@ -91,7 +92,7 @@ def _rows(text: str, options: Namespace) -> list[list[str]]:
         top = [clean_label(line).strip('"').casefold() for line in text.split("\n", MOST_TITLES)[:MOST_TITLES]]
         delimiter = "," if options.column and options.column.casefold() in top else " "
     if delimiter == " " and not options.column:
-        return [[word.strip('"') for word in re.findall(r'"[^"]*"|\S+', line)] for line in text.split("\n")]
+        return [[word.strip('"') for word in split_words(line)] for line in text.split("\n")]
     return cells_of(text, delimiter or delimiter_of(text))
 
 

@@ -10,7 +10,7 @@ from exactmarkov.core.chain import Chain
 from exactmarkov.core.substitution import substitution
 from exactmarkov.errors import InputError
 from exactmarkov.notation.matrix_text import split_outside_brackets
-from exactmarkov.notation.reader import plain_number
+from exactmarkov.notation.numerals import plain_number
 
 HELP = {
     "start": "a state, probabilities in state order (1/2,1/2), or by name (V=1/4,C=3/4)",

@@ -6,10 +6,9 @@ from typing import Any
 
 import sympy as sp
 
-from exactmarkov import limits
 from exactmarkov.core.tables import Reading
-from exactmarkov.core.tables.edges import edge_rows
-from exactmarkov.core.tables.table import positional
+from exactmarkov.core.tables.edges import edge_rows, refuse_columns
+from exactmarkov.core.tables.table import check_states, positional
 from exactmarkov.errors import InputError
 from exactmarkov.formats.parsed import Parsed
 from exactmarkov.formats.symbols import Vocabulary
@@ -34,16 +33,11 @@ def _is_continuous(kind: str) -> bool:
     return _KINDS[kind.lower()]
 
 
-def _check_states(size: int) -> None:
-    limits.check_input("states", size, f"The model has {size:,} states")
-
-
 def _finished(rows: list[dict[int, Any]], continuous: bool | None, reading: Reading) -> Parsed:
     """Both tools make a state with no transitions absorbing. In continuous time a loop changes nothing."""
     if not rows:
         raise InputError("The model has no states. Export it again.")
-    if reading.columns:
-        raise InputError("A list of transitions has no columns to exchange. Leave out columns=True.")
+    refuse_columns(reading)
     if reading.continuous if continuous is None else continuous:
         for i, row in enumerate(rows):
             row.pop(i, None)
@@ -66,7 +60,7 @@ def read_tra(text: str, reading: Reading) -> Parsed:
     sources, targets, cells = _transitions(text[header.end() :], header[0].count("\n"), header["size"] is not None)
     highest = max(max(sources, default=-1), max(targets, default=-1))
     size = int(header["size"] or header["states"] or highest + 1)
-    _check_states(size)
+    check_states(size)
     if highest >= size:
         raise InputError(f"There is a state {highest}, but the header counts {size} states from 0. Export it again.")
     if header["count"] and int(header["count"]) != len(cells):
@@ -112,7 +106,7 @@ def read_drn(text: str, reading: Reading) -> Parsed:
     continuous, size = _is_continuous(sections["type"]), int(sections["nr_states"])
     if "interval" in sections.get("value_type", ""):
         raise InputError("The entries are intervals, so the model is not one Markov chain. Export it with numbers.")
-    _check_states(size)
+    check_states(size)
     entries = _Entries(sections.get("parameters", "").split(), sections.get("placeholders", ""))
     rows = edge_rows(size, _drn_edges(body, size, entries), range(size))
     return _finished(rows, continuous, reading)

@@ -8,11 +8,10 @@ from typing import Any
 import sympy as sp
 from sympy.logic.boolalg import Boolean
 
-from exactmarkov import limits
 from exactmarkov.core.chain import Chain
 from exactmarkov.core.states import State, StateIndex, named
 from exactmarkov.core.tables import RankOne, Reading, Table
-from exactmarkov.core.tables.table import check_square, in_order
+from exactmarkov.core.tables.table import check_square, check_states, in_order
 from exactmarkov.errors import InputError
 from exactmarkov.formats.parsed import Parsed
 from exactmarkov.formats.symbols import Vocabulary, texts_of
@@ -116,7 +115,7 @@ class _Document:
 
     def parsed(self, reading: Reading) -> Parsed:
         labels, rows, extra = self._fields["states"], self._fields["rows"], self._fields.get("rank_one")
-        limits.check_input("states", len(labels), f"The chain has {len(labels):,} states")
+        check_states(len(labels))
         check_square(len(rows), len(labels))
         sparse = [*rows, extra["weights"], extra["shares"]] if extra else rows
         position = {str(j): j for j in range(len(labels))}.__getitem__

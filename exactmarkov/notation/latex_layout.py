@@ -23,6 +23,7 @@ _FRACTION_OF_NUMBERS = re.compile(r"(-?)\\frac\{([0-9]+)\}\{([0-9]+)\}")
 _SCRIPT = re.compile(r"[_^]\{([0-9a-z]+)\}")
 _NESTED = re.compile(r"(?<![_^])\{|\{(?![0-9a-z]+\})")
 _DEEP = re.compile(r"\\(?:begin|sum|prod)(?![a-z])")
+_MOST_MATRIX_COLUMNS = 10  # amsmath's own limit.
 _MOST_ROOMY_ROWS = 5
 _SHORTEST_LINE = 4
 TALL = re.compile(r"\\(?:frac|binom|sum|prod|begin|left)(?![a-z])")
@@ -110,3 +111,15 @@ def table_rows(rows: Sequence[Sequence[str]], *, below_rule: bool = False) -> st
         # The space after a row counts from its baseline, so a deep row needs an empty one below it.
         end = r" \\ " + "& " * (len(rows[0]) - 1) + r"\\[-1.5ex]"
     return strut * below_rule + f"{end}\n".join(lines)
+
+
+def array(columns: str, body: str) -> str:
+    """An array with no brackets. ``columns`` says how each is aligned, and where rules go."""
+    return f"\\begin{{array}}{{{columns}}}\n{body}\n\\end{{array}}"
+
+
+def matrix(rows: Sequence[Sequence[str]]) -> str:
+    """A matrix in round brackets."""
+    if rows and len(rows[0]) > _MOST_MATRIX_COLUMNS:
+        return rf"\left({array('c' * len(rows[0]), table_rows(rows))}\right)"
+    return f"\\begin{{pmatrix}}\n{table_rows(rows)}\n\\end{{pmatrix}}"

@@ -7,13 +7,12 @@ from typing import Any
 import sympy as sp
 
 from exactmarkov.notation.escapes import equation_latex, label_latex
-from exactmarkov.notation.latex_layout import LINE_WIDTH, on_top, packed, stacked, table_rows, width_of
+from exactmarkov.notation.latex_layout import LINE_WIDTH, array, matrix, on_top, packed, stacked, table_rows, width_of
 from exactmarkov.notation.latex_writer import LatexWriter
 from exactmarkov.notation.page import Page, is_scalar
 from exactmarkov.notation.presentation import Presentation
 from exactmarkov.notation.shapes import Grid
 
-_MOST_MATRIX_COLUMNS = 10  # amsmath's own limit.
 _COLUMN_GAP = 2
 _LETTERS_PER_DIGIT = 1.2
 
@@ -105,12 +104,12 @@ class LatexPage(Page):
         if grid.columns is None and len(labels) == 1 and not is_plain:
             return rf"{labels[0]} \mapsto {times}{texts[0]}"  # A label over a rule would look like a fraction.
         if not self._needs_listing(grid, [head, *rows] if head else rows, width_of(front)):
-            return front + _matrix(rows) if is_plain else times + _ruled(head, rows, has_row_labels)
+            return front + matrix(rows) if is_plain else times + _ruled(head, rows, has_row_labels)
         if grid.columns is not None:
             labels = [rf"{row} \to {column}" for row in labels for column in columns]
         if not any(labels):
-            return front + _matrix([[text] for text in texts])
-        return times + _array("r|l", table_rows(list(zip(labels, map(on_top, texts)))))
+            return front + matrix([[text] for text in texts])
+        return times + array("r|l", table_rows(list(zip(labels, map(on_top, texts)))))
 
     def _needs_listing(self, grid: Grid, rows: Sequence[Sequence[str]], margin: float) -> bool:
         if self._width is None:
@@ -164,16 +163,6 @@ def _is_numbering(labels: Sequence[Any]) -> bool:
     return all(label is None or (type(label) is int and label == k) for k, label in enumerate(labels))
 
 
-def _matrix(rows: Sequence[Sequence[str]]) -> str:
-    if rows and len(rows[0]) > _MOST_MATRIX_COLUMNS:
-        return rf"\left({_array('c' * len(rows[0]), table_rows(rows))}\right)"
-    return f"\\begin{{pmatrix}}\n{table_rows(rows)}\n\\end{{pmatrix}}"
-
-
 def _ruled(head: Sequence[str], rows: Sequence[Sequence[str]], has_row_labels: bool) -> str:
     columns = "c|" + "c" * (len(head) - 1) if has_row_labels else "c" * len(head)
-    return _array(columns, " & ".join(head) + " \\\\ \\hline\n" + table_rows(rows, below_rule=True))
-
-
-def _array(columns: str, body: str) -> str:
-    return f"\\begin{{array}}{{{columns}}}\n{body}\n\\end{{array}}"
+    return array(columns, " & ".join(head) + " \\\\ \\hline\n" + table_rows(rows, below_rule=True))

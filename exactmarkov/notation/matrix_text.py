@@ -182,7 +182,7 @@ def split_aligned(lines: Sequence[str]) -> list[list[str]]:
         return [line.split("\t") for line in lines]
     if len(lines) <= _MOST_LINES_WITH_BLANKS and (rows := _split_by_position(lines)):
         return rows
-    for split in _split_at_gaps, _split_at_spaces, _split_words:
+    for split in _split_at_gaps, _split_at_spaces, split_words:
         widths = sorted(len(split(line)) for line in middle)
         is_even = len(widths) > 0 and widths[len(widths) // 4] == widths[-1] > 1
         if is_even and not any(_UNSPLIT.fullmatch(cell) for line in filled[:20] + middle for cell in split(line)):
@@ -212,7 +212,8 @@ def _split_at_gaps(line: str) -> list[str]:
     return re.split(r"\s{2,}|\t", line.strip())
 
 
-def _split_words(line: str) -> list[str]:
+def split_words(line: str) -> list[str]:
+    """The words of a line. What is in double quotes is one word."""
     return [inside or word for inside, word in re.findall(r'"([^"]*)"|(\S+)', line)]
 
 

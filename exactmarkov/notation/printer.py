@@ -2,11 +2,8 @@
 
 import sympy as sp
 
-from exactmarkov.notation.escapes import label_latex, text_latex
 from exactmarkov.notation.text_writer import PlainWriter, UnicodeWriter
 from exactmarkov.notation.writer import symbols_of
-
-__all__ = ["label_latex", "text_latex", "to_latex", "to_text", "to_unicode"]
 
 _NUMBERS = PlainWriter(())
 

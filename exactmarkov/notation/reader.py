@@ -19,8 +19,6 @@ from exactmarkov.notation.numerals import PLAIN_NUMBER, plain_number
 from exactmarkov.notation.printer import to_text
 from exactmarkov.notation.writer import parts_of
 
-__all__ = ["Reader", "plain_number", "read_formula"]
-
 
 def read_formula(text: str, symbols: Iterable[sp.Symbol] = ()) -> Any:
     """The SymPy expression or condition that text stands for, such as what :func:`formula` prints.

@@ -14,7 +14,6 @@ from exactmarkov.notation.arrangement import Arranger
 from exactmarkov.notation.names import canonical_name, typed_name, unused_name
 from exactmarkov.notation.terms import Power, Term, Terms
 
-_FLIPPED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _ROOT_NAMES = ("lambda", "z", "zeta", "x")
 
 
@@ -185,10 +184,9 @@ class Writer(ABC):
         return total.fun.expr.xreplace({total.fun.variables[0]: self.root})
 
     def _relation(self, relation: sp.Rel) -> str:
-        left, sign, right = relation.lhs, relation.rel_op, relation.rhs
-        if left.is_Number and not right.is_number:
-            left, sign, right = right, _FLIPPED[sign], left
-        return f"{self.side(left)} {self.comparisons[sign]} {self.side(right)}"
+        if relation.lhs.is_Number and not relation.rhs.is_number:
+            relation = relation.reversed
+        return f"{self.side(relation.lhs)} {self.comparisons[relation.rel_op]} {self.side(relation.rhs)}"
 
     def side(self, value: sp.Basic) -> str:
         """A value that stands beside others, so that its cases need brackets."""

@@ -13,9 +13,9 @@ import sympy as sp
 
 import exactmarkov as em
 from exactmarkov.documents.calls import is_analysis
+from tests.chains import ONEGIN
 
 WEATHER = em.MarkovChain([[0.4, 0.6, 0], [0.2, 0.5, 0.3], [0.1, 0.7, 0.2]], states=["S", "C", "R"])
-TWO = em.MarkovChain("p1, 1-p1; p0, 1-p0", states=["V", "C"])
 SMALL = em.MarkovChain("1/2, 1/2; 1/3, 2/3")
 NORRIS = em.MarkovChain("0,1,0; 0,1/2,1/2; 1/2,0,1/2")
 RING = em.MarkovChain("0,p,1-p; 1-p,0,p; p,1-p,0")
@@ -33,7 +33,7 @@ HYPOEXPONENTIAL = "a/(b-a)*(exp(-a t)-exp(-b t))"
 
 
 def checked(call, answer, **options):
-    where = NAMES if call[1] is TWO else {"r": "(1-p)/p"} if call[1] is WALK else None
+    where = NAMES if call[1] is ONEGIN else {"r": "(1-p)/p"} if call[1] is WALK else None
     return em.check(*call, answer=answer, where=where, **options)
 
 
@@ -70,34 +70,34 @@ def test_a_vector_in_any_form(answer):
 
 
 RIGHT = [
-    ((em.stationary, TWO), None, "pi, 1-pi"),
-    ((em.stationary, TWO), "V", sp.Symbol("p_0", positive=True) / (1 - sp.Symbol("delta"))),
+    ((em.stationary, ONEGIN), None, "pi, 1-pi"),
+    ((em.stationary, ONEGIN), "V", sp.Symbol("p_0", positive=True) / (1 - sp.Symbol("delta"))),
     ((em.stationary, em.MarkovChain("p,q; 1,0", assume="p+q=1")), None, ["1/(1+q)", "(1-p)/(2-p)"]),
     ((em.transition, SMALL, "n"), (0, 0), "2/5 + 3/5*6^(-n) + sin(pi*n)"),
     ((em.transition, SMALL, 2), None, "5/12 7/12; 7/18 11/18"),
     ((em.transition, SMALL, 2), 1, ["7/18", "11/18"]),
     ((em.transition, NORRIS, "n"), (0, 0), "1/5 + (1/2)^n*(4/5*cos(n*pi/2) - 2/5*sin(n*pi/2))"),
     ((em.transition, NORRIS, "n"), (0, 0), "1/5 + (2+i)/5*(i/2)^n + (2-i)/5*(-i/2)^n"),
-    ((em.transition, TWO, "n"), "V,V", "pi + (1-pi)*(-1)^n*(p0-p1)^n"),
+    ((em.transition, ONEGIN, "n"), "V,V", "pi + (1-pi)*(-1)^n*(p0-p1)^n"),
     ((em.transition, LAZY_RING, "n"), (0, 0), "(1 + 0^n + ((1+i)/2)^n + ((1-i)/2)^n)/4"),
     ((em.transition, SWITCH, "t"), (0, 0), "exp(-t)*cosh(t)"),
     ((em.transition, RING, "n"), (0, 0), "(1 + (w - 1/2)^n + (-w - 1/2)^n)/3 where w = i sqrt(3)(p - 1/2)"),
-    ((em.transition, TWO, 1), None, "   C       V\nV  1 - p1  p1\nC  1 - p0  p0"),
+    ((em.transition, ONEGIN, 1), None, "   C       V\nV  1 - p1  p1\nC  1 - p0  p0"),
     ((em.stationary, SMALL), None, np.float32([0.4, 0.6])),
     ((em.transition, SWITCH, "log(2)"), (0, 0), "5/8"),
-    ((em.distribution, TWO, "n", ["x0", "1-x0"]), "V", "pi + delta^n*(x0 - pi)"),
+    ((em.distribution, ONEGIN, "n", ["x0", "1-x0"]), "V", "pi + delta^n*(x0 - pi)"),
     ((em.distribution, DECAY, "t", 0), 1, f"{HYPOEXPONENTIAL} if a != b; a t exp(-a t) otherwise"),
     ((em.probability, SMALL, {1: 0}, {0: 0, 2: 0}), None, 0.6),
     ((em.probability, SMALL, {"n": 0, "n+m": 0}, {0: 0}), None, "(2 + 3/6^n)(2 + 3/6^m)/25"),
-    ((em.variance_of_sum, TWO, "V", "n"), None, "pi(1-pi)(n(1+delta)/(1-delta) - 2delta(1-delta^n)/(1-delta)^2)"),
+    ((em.variance_of_sum, ONEGIN, "V", "n"), None, "pi(1-pi)(n(1+delta)/(1-delta) - 2delta(1-delta^n)/(1-delta)^2)"),
     ((em.chebyshev_bound, SMALL, 0, "n", "eps"), None, "(6/25)(7n/5 - (12/25)(1-6^(-n)))/(n*eps)^2"),
     ((em.chebyshev_bound, "1/2,1/2; 1/2,1/2", 0, "n", 1, 0), None, "1/(4n)"),
     ((em.distribution_of_sum, "1/2,1/2; 1/2,1/2", 0, 4), None, "binomial(4, i)/16"),
     ((em.distribution_of_sum, "0,1; 1,0", 0, 2), None, {0: 0, 1: 1}),
     ((em.normal_approximation, SMALL, 0, "n"), None, ("2n/5", "42n/125")),
-    ((em.spectral_gap, TWO), None, "min(1-delta, 1+delta)"),
-    ((em.spectral_gap, TWO), None, "1 - sqrt(delta^2)"),
-    ((em.total_variation, TWO, "n"), None, "max(pi, 1-pi)*abs(delta)^n"),
+    ((em.spectral_gap, ONEGIN), None, "min(1-delta, 1+delta)"),
+    ((em.spectral_gap, ONEGIN), None, "1 - sqrt(delta^2)"),
+    ((em.total_variation, ONEGIN, "n"), None, "max(pi, 1-pi)*abs(delta)^n"),
     ((em.entropy_rate, "p,1-p; 1-p,p", "e"), None, "p*log((1-p)/p) - log(1-p)"),
     ((em.hitting_time, "1-p,p,0; 0,1,0; 0,0,1", 1), None, ["1/p", 0, float("inf")]),
     ((em.absorption, RUIN), None, {(1, 0): "2/3", (1, 3): "1/3", (2, 0): "1/3", (2, 3): "2/3"}),
@@ -108,12 +108,12 @@ RIGHT = [
     ((em.period, "0,1; 1,0"), None, 2),
     ((em.classes, RUIN), None, "{3}, {2,1}, {0}"),
     ((em.classes, RUIN), None, [0, {1, 2}, [3]]),
-    ((em.eigenvalues, TWO), None, "delta, 1"),
+    ((em.eigenvalues, ONEGIN), None, "delta, 1"),
     ((em.eigenvalues, RUIN), None, {1: 2, "1/2": 1, "-1/2": 1}),
     ((em.eigenvalues, RUIN), None, {1, 0.5, -0.5}),
     ((em.eigenvalues, RING), None, "1, -1/2 + i sqrt(3)(p-1/2), -1/2 - i sqrt(3)(p-1/2)"),
-    ((em.is_ergodic, TWO), None, "yes"),
-    ((em.is_ergodic, TWO), None, "p0 > 0 and p1 < 1 and not (p0 = 1 and p1 = 0)"),
+    ((em.is_ergodic, ONEGIN), None, "yes"),
+    ((em.is_ergodic, ONEGIN), None, "p0 > 0 and p1 < 1 and not (p0 = 1 and p1 = 0)"),
     ((em.is_reversible, RING), None, "2p = 1"),
     ((em.limiting, "0,1; 1,0", 0), None, "no limit"),
     ((em.hitting_probability, WALK, "N"), None, "(1-r^i)/(1-r^N) if p != 1/2; i/N otherwise"),
@@ -175,8 +175,8 @@ ROOTS = "*".join(f"(p-{x})" for x in ("1/4", "1/13", "7/9", "1/11", "5/6", "1/10
         ((em.hitting_time, WAIT, 1, 0), None, "1/p if p < 99/100"),
         ((em.hitting_time, WAIT, 1, 0), None, "oo"),
         ((em.hitting_time, WAIT, 0, 1), None, "1/p"),
-        ((em.spectral_gap, TWO), None, "1 - delta"),
-        ((em.spectral_gap, TWO), None, "1 + delta"),
+        ((em.spectral_gap, ONEGIN), None, "1 - delta"),
+        ((em.spectral_gap, ONEGIN), None, "1 + delta"),
         ((em.distribution, DECAY, "t", 0), 1, f"{HYPOEXPONENTIAL} if a != b; t exp(-a t) otherwise"),
         ((em.distribution, DECAY, "t", 0), None, ["exp(-a t)", f"{HYPOEXPONENTIAL} if a != b; 0 otherwise", 0]),
         ((em.distribution_of_sum, "0,1; 1,0", 0, 2), None, {1: 1, 5: "1/2"}),
@@ -205,7 +205,7 @@ def test_a_near_miss_is_refuted(call, at, answer):
     ("call", "at", "answer", "slip"),
     [
         ((em.stationary, WEATHER), None, [19, 48, 18], "not normalised"),
-        ((em.stationary, TWO), None, ["p0", "1-p1"], "not normalised"),
+        ((em.stationary, ONEGIN), None, ["p0", "1-p1"], "not normalised"),
         ((em.stationary, QUEUE), None, "(lambda/mu)^i", "not normalised"),
         ((em.stationary, WEATHER), None, ["1/3"] * 3, "transposed"),
         ((em.transition, SMALL, 2), None, "5/12 7/18; 7/12 11/18", "transposed"),
@@ -220,15 +220,15 @@ def test_a_near_miss_is_refuted(call, at, answer):
         ((em.hitting_time, WAIT, 1, 0), None, "(1-p)/p", "off by one step"),
         ((em.first_passage, WAIT, 1, 0), None, "p(1-p)^(n-1)", "first steps"),
         ((em.transition, SMALL, 2), None, "1/4 1/4; 1/9 4/9", "entrywise power"),
-        ((em.variance_of_sum, TWO, "V", "n"), None, "n pi(1-pi)", "covariances left out"),
+        ((em.variance_of_sum, ONEGIN, "V", "n"), None, "n pi(1-pi)", "covariances left out"),
         ((em.hitting_time_variance, WAIT, 1, 0), None, "sqrt(1-p)/p", "standard deviation"),
         ((em.passage_times, SMALL), None, "5/2 2; 3 5/3", "return times"),
         ((em.stationary, em.ContinuousChain("0,1,1; 3,0,0; 5,0,0")), None, "1/2, 1/4, 1/4", "jump chain"),
         ((em.hitting_probability, RUIN, 0, 1), None, "1/3", "complement"),
         ((em.return_time, SMALL, 0), None, "2/5", "reciprocal"),
-        ((em.stationary, TWO), "V", "p1/(1-p0+p1)", "parameters swapped"),
-        ((em.is_ergodic, TWO), None, "|delta| < 1", "boundary"),
-        ((em.eigenvalues, TWO), None, "0, delta-1", "shifted"),
+        ((em.stationary, ONEGIN), "V", "p1/(1-p0+p1)", "parameters swapped"),
+        ((em.is_ergodic, ONEGIN), None, "|delta| < 1", "boundary"),
+        ((em.eigenvalues, ONEGIN), None, "0, delta-1", "shifted"),
         ((em.classes, RUIN), None, [[0], [3]], "closed classes only"),
         ((em.stationary, RUIN), None, "1/2, 0, 0, 1/2", "not unique"),
         ((em.stationary, RUIN), None, "2, 0, 0, -1", None),
@@ -249,7 +249,7 @@ def test_the_slip_is_named(call, at, answer, slip):
         ((em.stationary, WEATHER), "S", "2.235e-1", 4),
         ((em.stationary, WEATHER), "S", "0.9", None),
         ((em.transition, SWITCH, 1), (0, 0), "0.56767", 5),
-        ((em.transition, TWO.subs(p1="0.128", p0="0.663"), "n"), "V,V", "0.4319 + 0.5681*(-0.535)^n", 4),
+        ((em.transition, ONEGIN.subs(p1="0.128", p0="0.663"), "n"), "V,V", "0.4319 + 0.5681*(-0.535)^n", 4),
         ((em.eigenvalues, WEATHER), None, [-0.179, 1, 0.279], 3),
         ((em.mixing_time, SWITCH), None, "0.3466", 4),
         ((em.distribution, WEATHER, 10**18, "S"), None, [0.224, 0.565, 0.212], 3),
@@ -265,9 +265,9 @@ def test_decimals_are_correct_to_some_places_and_not_exact(call, at, answer, pla
 def test_a_counterexample_is_one():
     p0, p1, n = sp.symbols("p0 p1 n")
     answer = p0 / (1 - p1 + p0) + (p1 - p0) ** n
-    point = em.check(em.transition, TWO, "n", at=("V", "V"), answer=answer).witness
-    assert TWO.domain.subs(point)
-    assert answer.subs(point) != (TWO.matrix.subs(point) ** point[n])[0, 0]
+    point = em.check(em.transition, ONEGIN, "n", at=("V", "V"), answer=answer).witness
+    assert ONEGIN.domain.subs(point)
+    assert answer.subs(point) != (ONEGIN.matrix.subs(point) ** point[n])[0, 0]
 
 
 def test_what_is_not_proved_is_undecided():
@@ -347,9 +347,9 @@ def test_every_analysis_tells_its_own_answer_from_that_of_another_chain(name):
         ((em.stationary, WEATHER), {"answer": "S=1, S=0, C=0"}, "twice"),
         ((em.stationary, WEATHER), {"answer": [1, "1/(2-2)", 0]}, 'at "C".*divides by zero'),
         ((em.stationary, WEATHER), {"answer": [1, float("nan"), 0]}, "not a finite number"),
-        ((em.stationary, TWO), {"answer": ["delta", 0]}, '"delta" is not a symbol.*where='),
-        ((em.stationary, TWO), {"answer": ["__import__('os')", 0]}, "not mathematics"),
-        ((em.stationary, TWO), {"answer": ["9^9^9^9", 0]}, "limit"),
+        ((em.stationary, ONEGIN), {"answer": ["delta", 0]}, '"delta" is not a symbol.*where='),
+        ((em.stationary, ONEGIN), {"answer": ["__import__('os')", 0]}, "not mathematics"),
+        ((em.stationary, ONEGIN), {"answer": ["9^9^9^9", 0]}, "limit"),
         ((em.transition, SMALL, 2), {"answer": "1 0"}, "1 rows?, not 2"),
         ((em.kemeny_constant, SMALL), {"answer": [1, 2]}, "one number"),
         ((em.kemeny_constant, SMALL), {"answer": True}, "truth value"),

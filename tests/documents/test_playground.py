@@ -6,9 +6,9 @@ import sympy as sp
 
 import exactmarkov as em
 from exactmarkov.documents.playground.presets import presets_of
+from tests.chains import ONEGIN
 from tests.tex import require
 
-ONEGIN = em.MarkovChain("p1, 1-p1; p0, 1-p0", ["V", "C"])
 SEEDED = "let seed = 1913; Math.random = () => (seed = (seed * 48271) % 2147483647) / 2147483647;"
 
 

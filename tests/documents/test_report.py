@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 
 import exactmarkov as em
+from tests.chains import ONEGIN
 from tests.tex import typeset
 
 GALLERY = runpy.run_path(str(Path(__file__).parents[2] / "docs/gallery/chains.py"))["CHAINS"]
-ONEGIN = em.MarkovChain("p1, 1-p1; p0, 1-p0", ["V", "C"])
 WEATHER = "0.4, 0.6, 0; 0.2, 0.5, 0.3; 0.1, 0.7, 0.2"
 
 

@@ -14,17 +14,17 @@ import exactmarkov as em
 from exactmarkov.documents.solutions import maths
 from exactmarkov.documents.solutions.solution import Step
 from exactmarkov.documents.solutions.styles import LatexStyle, Setting, TextStyle
+from tests.chains import ONEGIN
 from tests.documents.marker import FAR, POINT, Marker, World
 from tests.tex import typeset
 
 VALUES = {"p": "3/10", "q": "1/5", "p0": "663/1000", "p1": "16/125", "a": "7/10", "b": "13/10", "c": "5/2", "x0": "1/5"}
 VALUES |= {"lambda": "2/5", "mu": "11/10", "delta": "1/4", "pi": "2/5", "h": "1/3", "epsilon": "1/5", "eta": "1/5"}
-TWO = em.MarkovChain("p1, 1-p1; p0, 1-p0", states=["V", "C"])
 WEATHER = em.MarkovChain([[0.4, 0.6, 0], [0.2, 0.5, 0.3], [0.1, 0.7, 0.2]])
 RUIN = em.MarkovChain("1,0,0,0,0; 1-p,0,p,0,0; 0,1-p,0,p,0; 0,0,1-p,0,p; 0,0,0,0,1")
 MIXED = em.MarkovChain("0,1,0,0,0; 1,0,0,0,0; 1/4,0,1/4,1/2,0; 0,0,1/2,0,1/2; 0,0,0,0,1", states=list("ABCDE"))
 CHAINS = {
-    "two states": TWO,
+    "two states": ONEGIN,
     "flip": em.MarkovChain("0,1; 1,0"),
     "independent": em.MarkovChain("p,1-p; p,1-p"),
     "geometric": em.MarkovChain("1-p,p; 0,1"),
@@ -195,7 +195,7 @@ def test_every_equation_is_true_for_any_size(analysis, chain, arguments):
 
 
 def test_two_states_run_from_the_recurrence_to_chebyshev():
-    text = em.explain(em.variance_of_sum, TWO, "V", "n").text()
+    text = em.explain(em.variance_of_sum, ONEGIN, "V", "n").text()
     landmarks = ["δ = p₁ - p₀", "xₙ₊₁ = p₁xₙ + p₀(1 - xₙ)", "xₙ - π = δⁿ(x₀ - π)", "π(1 - π)δᵐ"]
     landmarks += ["Var(Sₙ) = π(1 - π)(n(1 + δ)/(1 - δ) - 2δ(1 - δⁿ)/(1 - δ)²)", "π(1 - π)(1 + |δ|)/((1 - |δ|)nε²)"]
     places = [text.index(landmark) for landmark in landmarks]
@@ -203,13 +203,13 @@ def test_two_states_run_from_the_recurrence_to_chebyshev():
 
 
 def test_a_number_too_long_for_a_line_is_rounded():
-    solution = em.explain(em.variance_of_sum, TWO.subs(p1="0.128", p0="0.663"), "V", 100)
+    solution = em.explain(em.variance_of_sum, ONEGIN.subs(p1="0.128", p0="0.663"), "V", 100)
     assert "Var(S₁₀₀) ≈ 7.5443" in solution.text()
     assert solution.result.is_Rational
 
 
 def test_the_authors_names_are_used():
-    text = em.explain(em.transition, TWO, "n", where={"d": "p1-p0"}).text()
+    text = em.explain(em.transition, ONEGIN, "n", where={"d": "p1-p0"}).text()
     assert "xₙ - π = dⁿ(x₀ - π)" in text
     assert "δ" not in text
     ruin = em.explain(em.hitting_probability, RUIN, 4, where="q=1-p").text()
@@ -249,7 +249,7 @@ def hostile_solutions():
     chain = em.MarkovChain("0,1/2,1/2,0; 1/3,0,1/3,1/3; 0,0,0,1; 0,0,1,0", states=HOSTILE)
     yield from (em.explain(analysis, chain) for analysis in (em.analyze, em.absorption))
     yield em.explain(em.hitting_time, chain, HOSTILE[3])
-    yield em.explain(em.variance_of_sum, em.MarkovChain(TWO.matrix, states=HOSTILE[1:3]), HOSTILE[2], "n")
+    yield em.explain(em.variance_of_sum, em.MarkovChain(ONEGIN.matrix, states=HOSTILE[1:3]), HOSTILE[2], "n")
 
 
 def test_state_names_stay_text_in_latex():
@@ -275,13 +275,13 @@ def test_solutions_compile_and_keep_to_the_page():
     general = em.MarkovChain("1-a-b,a,b; c,1-c-d,d; f,g,1-f-g")
     calls = [(em.stationary, dense), (em.hitting_time, dense, 0), (em.stationary, general), (em.absorption, RUIN)]
     calls += [(em.transition, WEATHER, "n"), (em.distribution, dense, "n", 0), (em.transition, WEATHER, 100)]
-    calls += [(em.variance_of_sum, TWO, "V", "n", "C"), (em.chebyshev_bound, CHAINS["repair"], "up", "t", "eps")]
+    calls += [(em.variance_of_sum, ONEGIN, "V", "n", "C"), (em.chebyshev_bound, CHAINS["repair"], "up", "t", "eps")]
     calls += [(em.classes, em.models.ehrenfest(15)), (em.hitting_time, WALK, {0, "N"})]
     assert typeset("\n".join(em.explain(*call).latex() for call in calls)).overflow < 3
 
 
 def test_a_document_names_the_engine_that_its_states_need():
-    source = em.explain(em.stationary, em.MarkovChain(TWO.matrix, states=["гласная", "子音"])).latex(standalone=True)
+    source = em.explain(em.stationary, em.MarkovChain(ONEGIN.matrix, states=["гласная", "子音"])).latex(standalone=True)
     assert "гласная" in typeset(source).text
 
 

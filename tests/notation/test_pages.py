@@ -5,21 +5,21 @@ import sympy as sp
 
 import exactmarkov as em
 from exactmarkov.notation.display import Grid
+from tests.chains import ONEGIN
 from tests.notation.samples import R, expression, n, p, q
 from tests.tex import typeset
 
-TWO = em.MarkovChain("p1, 1-p1; p0, 1-p0", states=["V", "C"])
 NAMES = ["50% & up_1", r"\input{x}", "Überfluss $"]
 WEATHER = em.MarkovChain([[0.4, 0.6, 0], [0.2, 0.5, 0.3], [0.1, 0.7, 0.2]], states=NAMES)
 GENERAL = em.MarkovChain([[f"a{i}{j}" if i != j else "0" for j in range(4)] for i in range(4)], normalize="diagonal")
 
 
 def test_a_common_denominator_is_stated_once():
-    assert str(em.stationary(TWO)) == "1/Z ×\nV  p₀\nC  1 - p₁\nwhere Z = 1 - p₁ + p₀"
-    source = em.latex(em.stationary(TWO))
+    assert str(em.stationary(ONEGIN)) == "1/Z ×\nV  p₀\nC  1 - p₁\nwhere Z = 1 - p₁ + p₀"
+    source = em.latex(em.stationary(ONEGIN))
     assert source.startswith(r"\frac{1}{Z}")
     assert source.count("1 - p_{1} + p_{0}") == 1
-    assert em.formula(em.stationary(TWO), abbreviate=False) == "V  p₀/(1 - p₁ + p₀)\nC  (1 - p₁)/(1 - p₁ + p₀)"
+    assert em.formula(em.stationary(ONEGIN), abbreviate=False) == "V  p₀/(1 - p₁ + p₀)\nC  (1 - p₁)/(1 - p₁ + p₀)"
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_a_lone_entry_does_not_look_like_a_fraction():
 
 
 def test_results_compile_and_fit_the_page():
-    results = [WEATHER, em.stationary(WEATHER), em.analyze(TWO), em.stationary(GENERAL), em.passage_times(WEATHER)]
+    results = [WEATHER, em.stationary(WEATHER), em.analyze(ONEGIN), em.stationary(GENERAL), em.passage_times(WEATHER)]
     results += [sp.expand((1 + p + q) ** 8) / sp.expand((1 + p - q) ** 6), sp.eye(12) / 3]
     page = typeset("\n".join(rf"\[{em.latex(result)}\]" for result in results))
     assert page.overflow == 0

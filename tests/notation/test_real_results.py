@@ -9,9 +9,9 @@ import sympy as sp
 
 import exactmarkov as em
 from exactmarkov.notation.printer import to_text
+from tests.chains import ONEGIN
 from tests.tex import typeset
 
-TWO = em.MarkovChain("p1, 1-p1; p0, 1-p0", states=["V", "C"])
 BOTH = {"pi": "p0/(1-p1+p0)", "delta": "p1-p0"}
 NORRIS = em.MarkovChain("0,1,0; 0,1/2,1/2; 1/2,0,1/2")
 RING = em.MarkovChain("0,p,1-p; 1-p,0,p; p,1-p,0")
@@ -21,7 +21,7 @@ QUEUE = em.ContinuousChain("0,lambda,0,0; mu,0,lambda,0; 0,mu,0,lambda; 0,0,mu,0
 STAGES = em.MarkovChain("1-a,a,0; 0,1-b,b; 0,0,1")
 LEAKY = em.MarkovChain("0,p,0,1-p; 0,1/4,1/2,1/4; 1/2,0,0,1/2; 0,0,0,1")
 CHAINS = {
-    "two": TWO,
+    "two": ONEGIN,
     "norris": NORRIS,
     "ring": RING,
     "cubic": CUBIC,
@@ -35,12 +35,12 @@ CHAINS = {
     "periodic": em.MarkovChain("0,1,0; 1/2,0,1/2; 0,1,0"),
 }
 PRINTED = [
-    (lambda: em.transition(TWO, "n")["V", "V"], BOTH, "π + (1 - π)δⁿ"),
-    (lambda: em.asymptotic_variance(TWO, "V"), BOTH, "π(1 - π)(1 + δ)/(1 - δ)"),
-    (lambda: em.variance_of_sum(TWO, "V", "n"), BOTH, "π(1 - π)[n(1 + δ)/(1 - δ) - 2δ(1 - δⁿ)/(1 - δ)²]"),
-    (lambda: em.covariance(TWO, "V", "m"), BOTH, "π(1 - π)δᵐ"),
-    (lambda: em.distribution(TWO, "n", ["x0", "1-x0"])["V"], BOTH, "π + (x₀ - π)δⁿ"),
-    (lambda: em.fundamental_matrix(TWO)["C", "V"], BOTH, "-δπ/(1 - δ)"),
+    (lambda: em.transition(ONEGIN, "n")["V", "V"], BOTH, "π + (1 - π)δⁿ"),
+    (lambda: em.asymptotic_variance(ONEGIN, "V"), BOTH, "π(1 - π)(1 + δ)/(1 - δ)"),
+    (lambda: em.variance_of_sum(ONEGIN, "V", "n"), BOTH, "π(1 - π)[n(1 + δ)/(1 - δ) - 2δ(1 - δⁿ)/(1 - δ)²]"),
+    (lambda: em.covariance(ONEGIN, "V", "m"), BOTH, "π(1 - π)δᵐ"),
+    (lambda: em.distribution(ONEGIN, "n", ["x0", "1-x0"])["V"], BOTH, "π + (x₀ - π)δⁿ"),
+    (lambda: em.fundamental_matrix(ONEGIN)["C", "V"], BOTH, "-δπ/(1 - δ)"),
     (lambda: em.transition("1/3,2/3; 1/2,1/2", "n")[0, 0], None, "3/7 + (4/7)(-1/6)ⁿ"),
     (lambda: em.transition(NORRIS, "n")[0, 0], None, "1/5 + (1/2)ⁿ((4/5) cos(nπ/2) - (2/5) sin(nπ/2))"),
     (lambda: em.first_passage(em.ContinuousChain("0,1,0; 0,0,1; 0,0,0"), 2, 0).cdf(), None, "1 - (1 + t)e^(-t)"),
@@ -56,7 +56,7 @@ PRINTED = [
     (lambda: em.entropy_rate(RING), None, "-p log₂(p) - (1 - p) log₂(1 - p)"),
     (lambda: list(em.eigenvalues("0,1,0; 0,0,1; 1,0,0"))[2], None, "(-1 - ⅈ√3)/2"),
     (lambda: em.stationary(em.BirthDeathChain("(N-i)/N", "i/N", "N"))["i"], None, "binomial(N, i)/2ᴺ"),
-    (lambda: em.absorption(TWO), None, "no entries"),
+    (lambda: em.absorption(ONEGIN), None, "no entries"),
     (lambda: em.normal_approximation("1/2,1/2; 1/2,1/2", 0, "n"), None, "Mean: n/2\nVariance: n/4"),
 ]
 

@@ -9,6 +9,7 @@ from flint import acb, arb, ctx
 from exactmarkov import limits
 from exactmarkov.algebra.balls import ball
 from exactmarkov.algebra.summation.tails import tail_of
+from exactmarkov.algebra.summation.terms import outer_term
 from exactmarkov.errors import InputError, UndecidedError
 
 Values: TypeAlias = Mapping[sp.Symbol, sp.Expr]
@@ -22,7 +23,7 @@ def outermost_range(expr: sp.Expr, values: Values) -> tuple[sp.Expr, sp.Symbol, 
     first, last = (end.xreplace(values) for end in ends)
     if not (first.is_Integer and (last.is_Integer or last is sp.oo)):
         raise InputError(f"A sum or product runs from {first} to {last}. Give its limits whole numbers as values.")
-    return expr.func(expr.function, *expr.limits[:-1]) if expr.limits[:-1] else expr.function, index, first, last
+    return outer_term(expr), index, first, last
 
 
 def _outermost(expr: sp.Expr) -> Iterator[sp.Expr]:

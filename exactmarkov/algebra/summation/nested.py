@@ -4,6 +4,8 @@ from typing import Any
 
 import sympy as sp
 
+from exactmarkov.algebra.summation.terms import outer_term
+
 
 class NestedSum(sp.Sum):  # type: ignore[misc]
     """SymPy's ``Sum``, whose ``doit`` works from the outside in.
@@ -14,10 +16,10 @@ class NestedSum(sp.Sum):  # type: ignore[misc]
 
     def doit(self, **hints: Any) -> sp.Expr:
         """The terms added up, if the limits are numbers."""
-        *inner, (index, first, last) = self.limits
+        index, first, last = self.limits[-1]
         if not (first.is_Integer and last.is_Integer):
             return self
-        term = NestedSum(self.function, *inner) if inner else self.function
+        term = outer_term(self)
         points = range(min(first, last + 1), max(first, last + 1))
         total = sp.Add(*(term.subs(index, k).doit(**hints) for k in points))
         return total if first <= last else -total

@@ -39,6 +39,11 @@ def with_gammas(expr: sp.Expr) -> sp.Expr:
     return expr if arguments == expr.args else expr.func(*arguments)
 
 
+def outer_term(expr: sp.Expr) -> sp.Expr:
+    """What the outermost range of a ``Sum`` or a ``Product`` runs over."""
+    return expr.func(expr.function, *expr.limits[:-1]) if expr.limits[:-1] else expr.function
+
+
 def is_singular(expr: sp.Expr) -> bool:
     """Whether a substitution has hit a pole."""
     return bool(expr.has(sp.nan, sp.zoo))
@@ -152,7 +157,7 @@ class Form:
 
     def _unrolled(self, atom: sp.Expr) -> sp.Expr:
         index, first, last = atom.limits[-1]
-        term = atom.func(atom.function, *atom.limits[:-1]) if atom.limits[:-1] else atom.function
+        term = outer_term(atom)
         is_sum = isinstance(atom, sp.Sum)
         standard = sp.Symbol(f"~index{len(term.atoms(sp.Sum, sp.Product))}")
         term = term.xreplace({index: standard})

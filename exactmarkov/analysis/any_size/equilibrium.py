@@ -18,18 +18,12 @@ from exactmarkov.analysis import long_run as finite
 from exactmarkov.analysis import passage
 from exactmarkov.analysis.any_size.line import Line, plus
 from exactmarkov.analysis.any_size.passage import Passage
-from exactmarkov.analysis.any_size.questions import (
-    FormulaVector,
-    derived,
-    is_listed,
-    read_reward,
-    read_state,
-    rewards_by_state,
-)
+from exactmarkov.analysis.any_size.questions import derived, is_listed, read_reward, read_state, rewards_by_state
 from exactmarkov.analysis.any_size.structure import Class, class_name, is_periodic, lasting_classes, recurrence
+from exactmarkov.analysis.any_size.vectors import FormulaVector, origin_of
 from exactmarkov.analysis.numerics import evaluate
 from exactmarkov.core.birth_death import BirthDeathChain
-from exactmarkov.core.results import Origin, Vector
+from exactmarkov.core.results import Vector
 from exactmarkov.errors import UndecidedError, UndefinedError
 from exactmarkov.notation.display import Listing
 
@@ -43,7 +37,7 @@ def stationary(chain: BirthDeathChain, *, digits: int | None = None) -> Vector:
     def derive(line: Line, state: sp.Expr) -> sp.Expr:
         return _share(line, only_class(line, "Use stationary_distributions, or long_run from a start."), state)
 
-    result = FormulaVector(_origin(stationary, chain), partial(derived, chain, derive), finite.stationary)
+    result = FormulaVector(origin_of(stationary, chain), partial(derived, chain, derive), finite.stationary)
     return result if digits is None else evaluate(result, digits)
 
 
@@ -64,7 +58,7 @@ def _stationary_on(chain: BirthDeathChain, number: int, name: str) -> Vector:
     def derive(line: Line, state: sp.Expr) -> sp.Expr:
         return _share(line, (_listed_classes(line) or [only_class(line)])[number], state)
 
-    origin = _origin(_stationary_on, chain, fixed={"number": number, "name": name})
+    origin = origin_of(_stationary_on, chain, fixed={"number": number, "name": name})
     title = name and f"On the closed class {name}"
     return FormulaVector(
         origin, partial(derived, chain, derive), lambda _: stationary_distributions(chain)[number], title
@@ -89,7 +83,7 @@ def _from_start(analysis: Any, listed: Callable[..., Vector], chain: BirthDeathC
     def derive(line: Line, state: sp.Expr, *first: sp.Expr) -> sp.Expr:
         return _mixture(line, partial(_share, state=state), *first, aperiodic=analysis is limiting)
 
-    origin = _origin(analysis, chain, values={"start": next(iter(starts), None)})
+    origin = origin_of(analysis, chain, values={"start": next(iter(starts), None)})
     table = (lambda ordinary: listed(ordinary, *starts)) if is_listed(chain, *starts) else None
     return FormulaVector(origin, lambda state: derived(chain, derive, state, *starts), table)
 
@@ -137,7 +131,7 @@ def return_time(chain: BirthDeathChain, state: Any = None) -> Any:
         return 1 / (_share(line, members, state) * (_exit_rate(line, members, state) if chain.continuous else 1))
 
     if state is None:
-        return FormulaVector(_origin(return_time, chain), partial(derived, chain, derive), passage.return_time)
+        return FormulaVector(origin_of(return_time, chain), partial(derived, chain, derive), passage.return_time)
     state = read_state(chain, state)
     if is_listed(chain, state):
         return passage.return_time(chain.as_finite_chain(), state)
@@ -149,16 +143,12 @@ def _exit_rate(line: Line, members: Class, state: sp.Expr) -> sp.Expr:
     return down + (0 if line.case.vanishes(members[1] - state) else line.up(state))
 
 
-def _origin(analysis: Any, chain: Any, **arguments: Any) -> Origin:
-    return Origin(analysis, chain, **arguments)
-
-
 def _share(line: Line, members: Class, state: sp.Expr) -> sp.Expr:
     return line.weight(members[0], state) / line.mass(*members) if line.covers(*members, state) else sp.S.Zero
 
 
 def _listed_classes(line: Line) -> list[Class]:
-    if any(not (segment.rises or segment.falls) for segment in line.segments):
+    if line.has_absorbing_stretch:
         raise UndecidedError("A whole stretch of states is absorbing. Give the size a value with subs.")
     return lasting_classes(line)
 
@@ -166,7 +156,7 @@ def _listed_classes(line: Line) -> list[Class]:
 def only_class(line: Line, remedy: str = "") -> Class:
     """The one closed class that has a stationary distribution, or an error that ends with the remedy."""
     classes = lasting_classes(line)
-    if len(classes) > 1 or any(not (segment.rises or segment.falls) for segment in line.segments):
+    if len(classes) > 1 or line.has_absorbing_stretch:
         names = ", ".join(map(class_name, classes))
         raise UndefinedError(
             f"The stationary distribution is not unique: each of the closed classes {names} has its own. {remedy}"

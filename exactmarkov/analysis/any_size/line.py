@@ -234,6 +234,11 @@ class Line:
         return [mark for mark in marks if mark.state is not sp.oo]
 
     @property
+    def has_absorbing_stretch(self) -> bool:
+        """Whether the states between some two marks cannot move at all."""
+        return any(not (segment.rises or segment.falls) for segment in self.segments)
+
+    @property
     def closed_classes(self) -> list[tuple[sp.Expr, sp.Expr]]:
         """The first and last state of each closed class. A stretch of absorbing states shows only its ends."""
         found = []

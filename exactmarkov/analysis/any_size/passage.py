@@ -16,7 +16,6 @@ from exactmarkov.algebra.summation.stretches import Stretched
 from exactmarkov.analysis import passage, rewards
 from exactmarkov.analysis.any_size.line import Line, Mark, Segment, plus
 from exactmarkov.analysis.any_size.questions import (
-    FormulaVector,
     as_reward,
     derived,
     is_listed,
@@ -25,6 +24,7 @@ from exactmarkov.analysis.any_size.questions import (
     read_states,
     rewards_by_state,
 )
+from exactmarkov.analysis.any_size.vectors import FormulaVector, origin_of
 from exactmarkov.core.birth_death import BirthDeathChain
 from exactmarkov.core.results import Origin
 from exactmarkov.errors import InputError, UndecidedError
@@ -36,7 +36,7 @@ def hitting_probability(chain: BirthDeathChain, target: Any, start: Any = None, 
     targets, avoided = _read_target(chain, target), read_states(chain, avoid, "avoid state")
     if both := set(targets) & set(avoided):
         raise InputError(f"{to_text(both.pop())} is in both target and avoid. Take it out of one.")
-    origin = Origin(hitting_probability, chain, values={"target": targets, "avoid": avoided})  # type: ignore[arg-type]
+    origin = origin_of(hitting_probability, chain, values={"target": targets, "avoid": avoided})
     listed = partial(passage.hitting_probability, target=set(targets), avoid=set(avoided))
     return _answer(chain, origin, listed, start, sp.S.Zero, {**dict.fromkeys(avoided, 0), **dict.fromkeys(targets, 1)})
 
@@ -44,7 +44,7 @@ def hitting_probability(chain: BirthDeathChain, target: Any, start: Any = None, 
 def hitting_time(chain: BirthDeathChain, target: Any, start: Any = None) -> Any:
     """The mean time to reach the target. It is ``oo`` where arrival is not certain, and may be so where it is."""
     targets = _read_target(chain, target)
-    origin = Origin(hitting_time, chain, values={"target": targets})  # type: ignore[arg-type]
+    origin = origin_of(hitting_time, chain, values={"target": targets})
     listed = partial(passage.hitting_time, target=set(targets))
     return _answer(chain, origin, listed, start, sp.S.One, dict.fromkeys(targets, 0))
 
@@ -52,7 +52,7 @@ def hitting_time(chain: BirthDeathChain, target: Any, start: Any = None) -> Any:
 def hitting_time_variance(chain: BirthDeathChain, target: Any, start: Any = None) -> Any:
     """The variance of the time to reach the target. It is ``oo`` where the mean is, and may be so elsewhere."""
     targets = _read_target(chain, target)
-    origin = Origin(hitting_time_variance, chain, values={"target": targets})  # type: ignore[arg-type]
+    origin = origin_of(hitting_time_variance, chain, values={"target": targets})
     listed = partial(passage.hitting_time_variance, target=set(targets))
     return _answer(chain, origin, listed, start, sp.S.One, dict.fromkeys(targets, 0), _variance)
 
@@ -81,7 +81,7 @@ def expected_reward(
 
     if options:
         return listed(chain.as_finite_chain(), start)
-    origin = Origin(expected_reward, chain, values={"reward": as_reward(formula), "target": targets})  # type: ignore[arg-type]
+    origin = origin_of(expected_reward, chain, values={"reward": as_reward(formula), "target": targets})
     return _answer(chain, origin, listed, start, formula, dict.fromkeys(targets, 0))
 
 

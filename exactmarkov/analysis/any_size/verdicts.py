@@ -122,7 +122,7 @@ def _ergodicity(line: Line) -> Finding:
 
 def _uniqueness(line: Line) -> Finding:
     classes = lasting_classes(line)
-    if any(not (segment.rises or segment.falls) for segment in line.segments):
+    if line.has_absorbing_stretch:
         return False, "A whole stretch of states is absorbing, and each has a stationary distribution."
     if not classes:
         return False, f"There is no stationary distribution. {structure.recurrence(line, positive=True)[1]}"

@@ -33,6 +33,12 @@ def role_of(name: Any) -> str | None:
     return next((role for role, pattern in ROLES.items() if pattern.fullmatch(word)), None)
 
 
+def refuse_columns(reading: Reading) -> None:
+    """Refuse the option that only a matrix can take."""
+    if reading.columns:
+        raise InputError("A list of transitions has no columns to exchange. Leave out columns=True.")
+
+
 def edge_rows(size: int, edges: Iterable[tuple[int, int, Any]], labels: Sequence[State] | None) -> list[dict[int, Any]]:
     """Sparse rows. A transition that is listed twice is refused by its ``labels``, or added up if there are none."""
     rows: list[dict[int, Any]] = [{} for _ in range(size)]
@@ -60,8 +66,7 @@ def edge_table(
     sources: Sequence[State], targets: Sequence[State], cells: Iterable[Any], reading: Reading, *, typed: bool
 ) -> Table:
     """The table of some transitions. Counts that are to be normalized add up where a transition is repeated."""
-    if reading.columns:
-        raise InputError("A list of transitions has no columns to exchange. Leave out columns=True.")
+    refuse_columns(reading)
     left = {label: i for i, label in enumerate(dict.fromkeys(sources))}
     position = defaultdict(count(len(left)).__next__, left)  # A new target takes the next place.
     edges = zip(map(left.__getitem__, sources), list(map(position.__getitem__, targets)), cells)
@@ -89,7 +94,7 @@ def _refuse_look_alikes(sources: set[State], targets: set[State], reading: Readi
     def outline(label: State) -> str:
         return unicodedata.normalize("NFKC", str(label)).casefold().rstrip(".,;")
 
-    declared = set(map(str, [*reading.absorbing, *(reading.states.labels if reading.states else ())]))
+    declared = reading.declared
     lone = sorted(label for label in sources ^ targets if isinstance(label, str) and len(label) > 2)
     doubtful = {outline(label): label for label in lone if label not in declared}
     for state in sources & targets if doubtful else ():

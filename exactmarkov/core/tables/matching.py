@@ -5,9 +5,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from exactmarkov import limits
 from exactmarkov.core.states import State, StateIndex, listed, named
-from exactmarkov.core.tables.table import Reading, Table, check_square, in_order
+from exactmarkov.core.tables.table import Reading, Table, check_square, check_states, in_order
 from exactmarkov.errors import InputError
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
@@ -37,7 +36,7 @@ def matched(
     sources, targets = StateIndex(sources).labels, _paired(StateIndex(targets).labels, sources)
     known, entered = set(sources), set(targets)
     order = targets if known < entered else [*sources, *(label for label in targets if label not in known)]
-    limits.check_input("states", len(order), f"The chain has {len(order):,} states")
+    check_states(len(order))
     position = StateIndex(order).positions
     places = [position[label] for label in targets]
     if places != list(range(len(places))):

@@ -54,12 +54,22 @@ class Reading:
         """Whether a row may sum to anything, so that no check would catch a cell taken for what it is not."""
         return self.continuous is not False or self.normalize is not None
 
+    @property
+    def declared(self) -> set[str]:
+        """The labels that the caller has said are states."""
+        return set(map(str, [*self.absorbing, *(self.states.labels if self.states else ())]))
+
 
 def index_of(states: Iterable[State] | None) -> StateIndex | None:
     """The index of the argument ``states``."""
     if isinstance(states, str | set | frozenset) or not isinstance(states, Iterable | None):
         raise InputError(f'states must be a list of labels in order, such as ["V", "C"], not {named(states)}.')
     return None if states is None else StateIndex(states.tolist() if hasattr(states, "tolist") else states)
+
+
+def check_states(count: int) -> None:
+    """Refuse a table with too many states."""
+    limits.check_input("states", count, f"The chain has {count:,} states")
 
 
 def check_square(height: int, width: int) -> None:
@@ -75,7 +85,7 @@ def check_square(height: int, width: int) -> None:
 
 def positional(rows: list[dict[int, Any]], reading: Reading) -> Table:
     """The table of rows that have no labels of their own."""
-    limits.check_input("states", len(rows), f"The chain has {len(rows):,} states")
+    check_states(len(rows))
     if reading.states is not None and len(reading.states) != len(rows):
         raise InputError(f"There are {len(reading.states)} states for {len(rows)} rows. Give one label for each row.")
     return Table(reading.states or StateIndex(range(len(rows))), rows)

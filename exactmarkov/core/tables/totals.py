@@ -35,7 +35,7 @@ def totals_in(
     sources: Sequence[str], targets: Sequence[str], rows: list[list[str]], reading: Reading
 ) -> tuple[set[int], set[int]]:
     """The positions of the rows and of the columns that hold totals. Rows are the states left."""
-    declared = set(map(str, [*reading.absorbing, *(reading.states.labels if reading.states else ())]))
+    declared = reading.declared
     named_rows = {i for i, label in enumerate(sources) if is_total(label) and label not in declared}
     named = [j for j, label in enumerate(targets) if is_total(label) and label not in declared]
     body = [row for i, row in enumerate(rows) if i not in named_rows]

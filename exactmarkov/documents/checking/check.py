@@ -16,7 +16,8 @@ from exactmarkov.core.results import Matrix, Origin, Vector
 from exactmarkov.core.verdict import Verdict
 from exactmarkov.documents.calls import Call, call_of
 from exactmarkov.documents.checking import decimals
-from exactmarkov.documents.checking.answers import AnswerReader, Given, is_several, items_of, position_in
+from exactmarkov.documents.checking.answers import AnswerReader, Given, position_in
+from exactmarkov.documents.checking.entries import is_several, items_of
 from exactmarkov.documents.checking.outcome import Checked
 from exactmarkov.documents.checking.question import Question
 from exactmarkov.documents.checking.residuals import residual_of

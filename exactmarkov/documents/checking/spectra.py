@@ -11,7 +11,8 @@ from exactmarkov.algebra.numerics import numerical
 from exactmarkov.algebra.partial_fractions import expanded
 from exactmarkov.algebra.spectra import characteristic_factors
 from exactmarkov.documents.checking import decimals
-from exactmarkov.documents.checking.answers import AnswerReader, Given, items_of
+from exactmarkov.documents.checking.answers import AnswerReader, Given
+from exactmarkov.documents.checking.entries import items_of
 from exactmarkov.documents.checking.equality import Finding, together
 from exactmarkov.documents.checking.outcome import Checked, in_list
 from exactmarkov.documents.checking.question import Question

@@ -13,7 +13,8 @@ from exactmarkov.core.boundary import Boundary
 from exactmarkov.core.chain import Chain
 from exactmarkov.core.states import listed, named
 from exactmarkov.core.verdict import Verdict
-from exactmarkov.documents.checking.answers import AnswerReader, is_several, position_in, without_brackets
+from exactmarkov.documents.checking.answers import AnswerReader, position_in
+from exactmarkov.documents.checking.entries import is_several, without_brackets
 from exactmarkov.documents.checking.equality import Point, holds_on
 from exactmarkov.documents.checking.outcome import Checked, in_list
 from exactmarkov.documents.checking.question import Question

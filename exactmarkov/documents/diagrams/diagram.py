@@ -16,7 +16,8 @@ from exactmarkov.documents.diagrams.geometry import Points
 from exactmarkov.documents.diagrams.layout import lay_out
 from exactmarkov.documents.diagrams.parts import Contents, Layout
 from exactmarkov.errors import InputError, LimitError
-from exactmarkov.notation.printer import label_latex, to_latex
+from exactmarkov.notation.escapes import label_latex
+from exactmarkov.notation.printer import to_latex
 
 _WIDEST_TEXT = 1000
 

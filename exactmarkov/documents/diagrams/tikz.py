@@ -11,7 +11,8 @@ from exactmarkov.documents.diagrams.arrows import THIN, Widths, arrow_widths
 from exactmarkov.documents.diagrams.diagram import Diagram, diagram
 from exactmarkov.documents.diagrams.parts import Arrow, Layout
 from exactmarkov.documents.typesetting import cropped_document
-from exactmarkov.notation.printer import label_latex, to_latex
+from exactmarkov.notation.escapes import label_latex
+from exactmarkov.notation.printer import to_latex
 
 _LONGEST_BEND = 900  # TikZ overflows when it works out the control points of one past 1,024 points.
 

@@ -24,10 +24,10 @@ from exactmarkov.documents.solutions.maths import (
     times,
     total,
 )
+from exactmarkov.documents.solutions.quantities import IDENTITY
 from exactmarkov.documents.solutions.sheet import Sheet, fits
 
 _MOST_STATES_BY_COFACTORS = 4
-_IDENTITY = named("identity", "I")
 
 
 def _rows(result: Any) -> list[list[sp.Expr]]:
@@ -43,7 +43,7 @@ def _visits(sheet: Sheet) -> Form:
     sheet.say("The chain leaves the states {} sooner or later. Among them it moves by", sheet.states(transient, "list"))
     sheet.show_matrix(inner, rows=block)
     sheet.step("The fundamental matrix")
-    gap = times(-1, inner) if sheet.continuous else minus(_IDENTITY, inner)
+    gap = times(-1, inner) if sheet.continuous else minus(IDENTITY, inner)
     what = "time spent in" if sheet.continuous else "number of visits to"
     sheet.say("The mean {} each transient state, from each, is {}. Here", what, equal(visits, power(gap, -1)))
     stay = int(not sheet.continuous)
@@ -110,7 +110,7 @@ def fundamental_matrix(sheet: Sheet, result: Any) -> None:
         return
     shares, states = solve_balance(sheet), range(len(sheet.chain.states))
     limit, inverse = named("limit matrix", sheet.letter("W", "L")), named("fundamental", sheet.letter("Z", "F"))
-    gap: Node = minus(limit, sheet.matrix) if sheet.continuous else total(_IDENTITY, times(-1, sheet.matrix), limit)
+    gap: Node = minus(limit, sheet.matrix) if sheet.continuous else total(IDENTITY, times(-1, sheet.matrix), limit)
     sheet.step("The fundamental matrix")
     sheet.say("Let every row of {} be the stationary distribution. Then", limit)
     stay, block = int(not sheet.continuous), sheet.block(states, states)

@@ -16,11 +16,12 @@ from exactmarkov.documents.solutions.sheet import Sheet, fits
 from exactmarkov.documents.solutions.structure import conclude
 
 Shares = dict[int, sp.Expr]
+_LETTERS = "pi", "nu", "w"
 
 
 def share(sheet: Sheet, i: int, number: int | None = None) -> Form:
     """π(i), or πₖ(i) for the closed class with that number."""
-    return named("stationary", sheet.letter("pi", "nu", "w"), sheet.state(i), sub=number)
+    return named("stationary", sheet.letter(*_LETTERS), sheet.state(i), sub=number)
 
 
 def solve_balance(sheet: Sheet) -> Shares:
@@ -49,7 +50,7 @@ def _on_class(sheet: Sheet, members: Sequence[int], pi: Callable[[int], Node], s
     left = {j: generator.exit_rate(j) if sheet.continuous else field.one for j in members}
     right = {j: {i: rows[i][j] for i in members if j in rows[i] and (i != j or not sheet.continuous)} for j in members}
     system = System(sheet, field, pi, left, right)
-    whole = named("distribution", sheet.letter("pi", "nu", "w"))
+    whole = named("distribution", sheet.letter(*_LETTERS))
     law = equal(times(whole, sheet.matrix), 0) if sheet.continuous else equal(whole, times(whole, sheet.matrix))
     flow = "The flow out of each state equals the flow into it" if sheet.continuous else "A step leaves it unchanged"
     sheet.say("{}{}", flow, [", so ", law, ". State by state,"] if len(sheet.chain.structure.closed) == 1 else [":"])
@@ -82,7 +83,7 @@ def stationary(sheet: Sheet, result: Any) -> None:
     row = [[shares.get(i, sp.S.Zero) for i in range(len(sheet.chain.states))]]
     if fits(row):
         sheet.step("The answer")
-        sheet.show(equal(named("distribution", sheet.letter("pi", "nu", "w")), array(row)))
+        sheet.show(equal(named("distribution", sheet.letter(*_LETTERS)), array(row)))
 
 
 def each_class(sheet: Sheet, result: Any = None) -> list[Shares]:

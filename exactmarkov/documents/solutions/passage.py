@@ -161,7 +161,7 @@ def first_passage(sheet: Sheet, law: Any) -> None:
         read_target(sheet.chain, sheet.arguments["target"]),
         read_start(sheet.chain, sheet.arguments["start"]),
     )
-    point, time = (sheet.symbol(*letters) for letters in (("sxy", "tuv") if sheet.continuous else ("zsx", "nkl")))
+    point, time = sheet.symbol(*("sxy" if sheet.continuous else "zsx")), sheet.time
     g, passage = Unknown(sheet, "transform", sheet.letter("phi", "psi", "G")), sheet.symbol("T", "tau")
     sheet.step("First-step equations")
     weight = sp.exp(-point * passage) if sheet.continuous else point**passage

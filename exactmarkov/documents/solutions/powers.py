@@ -14,6 +14,7 @@ from exactmarkov.core.results import Matrix
 from exactmarkov.documents.sequences import first_values
 from exactmarkov.documents.solutions import quantities, two_states
 from exactmarkov.documents.solutions.maths import Form, Node, array, equal, joined, minus, named, power, times, total
+from exactmarkov.documents.solutions.quantities import IDENTITY
 from exactmarkov.documents.solutions.sheet import Sheet, fits
 
 _MOST_STEPS_MULTIPLIED = 8
@@ -24,7 +25,7 @@ Start = Mapping[int, sp.Expr] | None
 
 def time_letter(sheet: Sheet, time: sp.Expr) -> sp.Symbol:
     """The time if it is one symbol, and otherwise a letter for any time."""
-    return time if time.is_Symbol else sheet.symbol(*("tuv" if sheet.continuous else "nkl"))
+    return time if time.is_Symbol else sheet.time
 
 
 def at_a_time(sheet: Sheet, result: Any) -> None:
@@ -94,7 +95,7 @@ def _multiplied(sheet: Sheet, steps: int, start: Start) -> None:
 
 def eigenvalues(sheet: Sheet, result: Any = None) -> None:
     """The characteristic polynomial and its roots."""
-    field, root = sheet.chain.generator.field, sheet.symbol("lambda", "z", "zeta")
+    field, root = sheet.chain.generator.field, sheet.eigenvalue
     factors = sorted(
         characteristic_factors(field, sheet.chain.generator.rows),
         key=lambda f: (f[0].degree(), bool(f[0](int(not sheet.continuous)))),
@@ -106,7 +107,7 @@ def eigenvalues(sheet: Sheet, result: Any = None) -> None:
 
     sheet.step("The eigenvalues")
     sheet.say("The characteristic polynomial factors as")
-    determinant = named("det", "det", minus(times(root, named("identity", "I")), sheet.matrix))
+    determinant = named("det", "det", minus(times(root, IDENTITY), sheet.matrix))
     sheet.show(equal(determinant, times(*(power(written(factor), count) for factor, count in factors))))
     roots = spectrum.eigenvalues(sheet.chain)
     plain = [value for value, count in roots.items() for _ in range(count) if not value.has(sp.CRootOf, sp.Lambda)]
@@ -171,7 +172,7 @@ def closed_form(sheet: Sheet, time: sp.Symbol, start: Start = None) -> bool:
 
 
 def _form(sheet: Sheet, time: sp.Symbol, modes: Sequence[sp.Expr], provided: sp.Basic) -> None:
-    root = sheet.symbol("lambda", "z", "zeta")
+    root = sheet.eigenvalue
     growth = sp.exp(root * time) if sheet.continuous else root**time
     sheet.step("The general form")
     words = [
@@ -233,7 +234,7 @@ def _matched(
         firsts = [first_values(mode, time, count, continuous=sheet.continuous) for mode in parts]
         for k in range(count):
             side = total(*(times(lowest_terms(values[k]), name) for values, name in zip(firsts, names)))
-            known = times(first, power(sheet.matrix, k)) if k else named("identity", "I") if start is None else first
+            known = times(first, power(sheet.matrix, k)) if k else IDENTITY if start is None else first
             rows = _power_rows(sheet, k, start)
             is_new = k > (start is None) and fits(rows, 0.6)
             sheet.show(equal(known, *[array(rows)] * is_new, side))

@@ -19,6 +19,8 @@ from exactmarkov.documents.solutions.maths import (
 )
 from exactmarkov.documents.solutions.sheet import Sheet
 
+IDENTITY = named("identity", "I")
+
 
 def transition(sheet: Sheet, time: sp.Expr) -> Form:
     """Pⁿ or exp(Qt)."""

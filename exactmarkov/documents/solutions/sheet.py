@@ -113,6 +113,16 @@ class Sheet:
         self._symbols.add(symbol := sp.Symbol(self._unused(choices)))
         return symbol
 
+    @property
+    def time(self) -> sp.Symbol:
+        """The letter for any time."""
+        return self.symbol(*("tuv" if self.continuous else "nkl"))
+
+    @property
+    def eigenvalue(self) -> sp.Symbol:
+        """The letter for any eigenvalue."""
+        return self.symbol("lambda", "z", "zeta")
+
     def abbreviation(self, value: sp.Expr, *choices: str) -> sp.Symbol:
         """A name for a value: the author's own, if ``where`` has one."""
         own = (name for name, meaning in self._names.items() if lowest_terms(meaning - value) == 0)

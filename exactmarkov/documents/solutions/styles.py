@@ -10,7 +10,7 @@ from typing import ClassVar, NamedTuple
 import sympy as sp
 
 from exactmarkov.documents.solutions.maths import Array, Equation, Form, Label, Node, Product, Total, Verbatim
-from exactmarkov.notation.latex_layout import TALL, packed, stacked, table_rows, width_of
+from exactmarkov.notation.latex_layout import TALL, matrix, packed, stacked, width_of
 from exactmarkov.notation.latex_writer import LatexWriter
 from exactmarkov.notation.matrix_text import split_outside_brackets
 from exactmarkov.notation.text_layout import columns_of, padded, wrapped
@@ -261,9 +261,7 @@ class LatexStyle(Style):
         return stacked([first, *(rf"\quad {line}" for line in others)])
 
     def array(self, rows: Sequence[Sequence[str]]) -> str:
-        if len(rows[0]) > 10:  # amsmath's own limit.
-            return f"\\left(\\begin{{array}}{{{'c' * len(rows[0])}}}\n{table_rows(rows)}\n\\end{{array}}\\right)"
-        return f"\\begin{{pmatrix}}\n{table_rows(rows)}\n\\end{{pmatrix}}"
+        return matrix(rows)
 
     def is_ambiguous(self, text: str, is_last: bool) -> bool:
         return not is_last and bool(re.search("[∑∏]", text))

@@ -39,7 +39,7 @@ class _Sum:
         self.sheet, chain, arguments = sheet, sheet.chain, sheet.arguments
         self.f, self.start = read_reward(chain, arguments["reward"]), optional_start(chain, arguments.get("start"))
         given = arguments.get("n", arguments.get("lag"))
-        self.time = sheet.symbol(*("tuv" if sheet.continuous else "nkl")) if given is None else read_time(chain, given)
+        self.time = sheet.time if given is None else read_time(chain, given)
         self.n = powers.time_letter(sheet, self.time)
         self.lag = self.n if "lag" in arguments else sheet.symbol(*("suv" if sheet.continuous else "mjl"))
         self._introduce("lag" in arguments)
@@ -164,7 +164,7 @@ class _Sum:
         sheet.show(equal(quantities.variance(sheet, n), gap, self.solved(sums.variance_of_sum, n)))
 
     def variance_from_stationary(self) -> None:
-        sheet, root = self.sheet, self.sheet.symbol("lambda", "z", "zeta")
+        sheet, root = self.sheet, self.sheet.eigenvalue
         self.covariance()
         quantities.variance_from_covariances(sheet, self.n, self.lag)
         if not sheet.continuous:
