@@ -17,6 +17,7 @@ from exactmarkov.algebra.fields import lowest_terms
 from exactmarkov.algebra.regions import compared
 from exactmarkov.errors import InputError, LimitError, UndecidedError, UndefinedError
 
+_POLE = "The formula divides by zero at these values. Substitute them in the chain, and solve that."
 _GUARD_BITS = 24
 _MOST_EXTRA_BITS = 1 << 19
 
@@ -59,6 +60,8 @@ def numerical(expr: sp.Expr, digits: int, values: Mapping[sp.Symbol, sp.Expr] | 
     if missing := sorted(map(str, expr.free_symbols - values.keys())):
         raise InputError(f"A number needs a value for {', '.join(missing)}. Give one, as in {missing[0]}=2.")
     expr = _decided(expr, values)
+    if expr.has(sp.nan, sp.zoo):
+        raise UndefinedError(_POLE)
     if expr in (sp.oo, -sp.oo):
         return mpmath.inf if expr is sp.oo else mpmath.ninf
 
@@ -77,9 +80,7 @@ def numerical(expr: sp.Expr, digits: int, values: Mapping[sp.Symbol, sp.Expr] | 
             expr = _finite(exactly(expr, values))
             expr = lowest_terms(expr)
         except ZeroDivisionError:
-            raise UndefinedError(
-                "The formula divides by zero at these values. Substitute them in the chain, and solve that."
-            ) from None
+            raise UndefinedError(_POLE) from None
     if found := refined(enclose, digits):
         return found[0]
     raise UndecidedError("The value could not be told from zero. Substitute in the chain, and solve that exactly.")

@@ -10,12 +10,14 @@ from exactmarkov.algebra.ball_matrices import ball_matrix, propagator
 from exactmarkov.algebra.evolution import Evolution
 from exactmarkov.algebra.numerics import refined
 from exactmarkov.algebra.spectra import Rows, submatrix
+from exactmarkov.analysis.classification import class_name
+from exactmarkov.analysis.long_run import limiting, long_run
 from exactmarkov.analysis.numerics import evaluate
-from exactmarkov.core.arguments import Values, labelled, read_start, read_time
+from exactmarkov.core.arguments import Values, is_infinite, labelled, read_start, read_time
 from exactmarkov.core.chain import Chain, as_chain
 from exactmarkov.core.generator import Generator
 from exactmarkov.core.results import Lazy, Matrix, Origin, Vector
-from exactmarkov.errors import InputError, UndecidedError
+from exactmarkov.errors import InputError, UndecidedError, UndefinedError
 
 # Up to this many steps, an exact vector costs less than squaring a matrix of balls.
 _FEW_STEPS = 16
@@ -24,13 +26,17 @@ _FEW_STEPS = 16
 def transition(chain: Any, time: Any, *, digits: int | None = None) -> Matrix:
     """Pⁿ or exp(Qt), at a given time or as a formula in a symbolic one. An entry is computed when it is asked for.
 
-    A formula in n holds for every n ≥ 0. Where eigenvalues can collide, ``.conditions`` says so.
+    A formula in n holds for every n ≥ 0. Where eigenvalues can collide, ``.conditions`` says so. The time ``"oo"``
+    gives the limit.
 
     >>> from exactmarkov import show
     >>> show(transition([["1/2", "1/2"], ["1/3", "2/3"]], "n")[0, 0])
     2/5 + (3/5)(1/6)ⁿ
     """
     chain = as_chain(chain)
+    if is_infinite(time):
+        limit = _limit(chain)
+        return limit if digits is None else evaluate(limit, digits)
     when, size, generator = read_time(chain, time), len(chain.states), chain.generator
     origin = Origin(transition, chain, {"digits": digits}, {"time": when})
     if digits is not None:
@@ -50,6 +56,8 @@ def distribution(chain: Any, time: Any, start: Any, *, digits: int | None = None
     a*t*exp(-a*t)
     """
     chain = as_chain(chain)
+    if is_infinite(time):
+        return limiting(chain, start) if digits is None else evaluate(limiting(chain, start), digits)
     values, size = read_start(chain, start), len(chain.states)
     when = read_time(chain, time, others=values.values())
     origin = Origin(distribution, chain, {"digits": digits}, {"time": when, "start": labelled(chain, values)})
@@ -62,6 +70,18 @@ def distribution(chain: Any, time: Any, start: Any, *, digits: int | None = None
     readings = motion.readings(generator.vector(values))
     provided = Lazy(1, lambda _: motion.condition(readings, range(size)))
     return Vector(chain.index, Lazy(size, readings.value), origin, provided)
+
+
+def _limit(chain: Chain) -> Matrix:
+    structure = chain.structure
+    if (k := next((k for k in structure.closed if structure.period(k) != 1), None)) is not None:
+        raise UndefinedError(
+            f"The powers have no limit: the class {class_name(chain, k)} has period {structure.period(k)}. "
+            "Use long_run for the time average from a start."
+        )
+    average = cache(lambda start: list(long_run(chain, start)))
+    starts = chain.states if len(structure.closed) > 1 else chain.states[:1] * len(chain.states)
+    return Matrix(chain.index, chain.index, Lazy(len(starts), lambda i: average(starts[i])), Origin(_limit, chain))
 
 
 def evolution(chain: Chain, generator: Generator, time: sp.Expr, rows: Rows | None = None) -> Evolution:

@@ -17,6 +17,7 @@ _PHRASES = [
     (r'\bdead_ends="(\w+)"', r"--dead-ends \1"),
     (r"\b(columns|continuous|cyclic)=True", r"--\1"),
     (r"\bContinuousChain(?= for)", "--continuous"),
+    (r"\buse MarkovChain(?= for)", "leave out --continuous"),
     (r"(?<=with )subs\b|(?<=Use )subs\b|\bsubs(?= or)", "--set"),
     (r"(?<=Give one, as in )(?=\w+=)", "--set "),
     (r"\bformat=", "--input-format "),

@@ -3,13 +3,16 @@
 Each is read into positions and exact values. A value that is itself a state always means that state.
 """
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from numbers import Integral
 from typing import Any, TypeAlias
 
 import sympy as sp
 
 from exactmarkov.algebra.fields import lowest_terms
+from exactmarkov.algebra.numerics import exactly
 from exactmarkov.core.chain import Chain
 from exactmarkov.core.states import State, StateIndex, named
 from exactmarkov.core.tables import Table, table_of
@@ -96,7 +99,9 @@ def _cells(chain: Chain, values: Any, role: str) -> dict[int, Any]:
 
 
 def read_reward(chain: Chain, reward: Any, role: str = "reward") -> Values:
-    """A function on the states: a state or a set (its indicator), a mapping, or a list in state order."""
+    """A function on the states: a state or a set (its indicator), a mapping, a list in state order, or a rule."""
+    if reward not in chain.index and (rule := _rule(chain, reward, role)):
+        reward = list(map(rule, chain.states))
     if not is_collection(chain, reward) or isinstance(reward, set | frozenset) or hasattr(reward, "closed"):
         return dict.fromkeys(sorted(state_set(chain, reward, f"{role} state")), sp.S.One)
     cells, reader, values = _cells(chain, reward, role), chain.reader(), {}
@@ -109,8 +114,21 @@ def read_reward(chain: Chain, reward: Any, role: str = "reward") -> Values:
     return {i: value for i, value in values.items() if lowest_terms(value) != 0}
 
 
+def _rule(chain: Chain, reward: Any, role: str) -> Callable[[Any], Any] | None:
+    """A Python function of the state or, if the states are integers, a formula in i."""
+    if not isinstance(reward, str | sp.Basic):
+        return reward if callable(reward) else None
+    if not (re.search(r"(?<![A-Za-z])i\b", str(reward)) and all(isinstance(s, Integral) for s in chain.states)):
+        return None
+    formula = read_value(chain, reward, role)
+    index = next((symbol for symbol in formula.free_symbols - set(chain.parameters) if symbol.name == "i"), None)
+    return None if index is None else lambda state: exactly(formula, {index: sp.Integer(state)})
+
+
 def read_start(chain: Chain, start: Any) -> Values:
     """A start: a state, or a distribution as a mapping or a list in state order."""
+    if isinstance(start, str) and "," in start and start not in chain.index:
+        raise InputError(f'start is the text {named(start)}. Give a distribution as a list, as in ["1/2", "1/2"].')
     if not is_collection(chain, start):
         return {chain.index.position(start, "start state"): sp.S.One}
     if isinstance(start, set | frozenset):
@@ -137,10 +155,15 @@ def _distribution_of_floats(chain: Chain, cells: Mapping[int, Any], total: sp.Ex
         raise InputError(f"start {fault}. Give one state, or probabilities that sum to 1.") from None
 
 
+def is_infinite(time: Any) -> bool:
+    """Whether a time is written as infinity."""
+    return isinstance(time, str | float | type(sp.oo)) and str(time).lower() in ("oo", "inf", "infinity", "∞")
+
+
 def read_time(chain: Chain, time: Any, role: str = "time", others: Iterable[sp.Expr] = ()) -> sp.Expr:
     """A number of steps or a continuous time: a number ≥ 0, or a formula in symbols of its own."""
-    if not isinstance(time, int | sp.Rational) and str(time).lower() in ("oo", "inf", "infinity", "∞"):
-        raise InputError(f"{role} is infinite. Use limiting or long_run for the limit.")
+    if is_infinite(time):
+        raise InputError(f"{role} is infinite. Give a number or a symbol; limiting gives the limit of the chain.")
     try:
         value = chain.reader().expression(time)
     except InputError as error:

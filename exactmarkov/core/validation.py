@@ -203,6 +203,9 @@ class _Validation:
                 if self.noun == "Row"
                 else f"Every row sums to {target}: leave out columns=True."
             )
+        if all(row and self.field.total(row.values()) == 1 - target for row in self.elements):
+            other = "probabilities, use MarkovChain" if self.continuous else "rates, use ContinuousChain"
+            return f"{fault} Every {self.noun.lower()} sums to {1 - target}: if the entries are {other} for them."
         if self.continuous:
             return f"{fault} Correct the rates, or leave the diagonal zero to have it filled in."
         if value.free_symbols:

@@ -184,3 +184,17 @@ def test_a_class_that_splits_on_substitution_is_not_picked_from():
     assert list(pi.subs(p0=0)) == [0, 1]
     with pytest.raises(em.UndefinedError, match="splits"):
         pi.subs(p0=0, p1=1)
+
+
+def test_a_reward_may_be_a_rule():
+    coin = em.MarkovChain("1/2, 1/2; 1/2, 1/2", states=[2, 5])
+    assert em.stationary_mean(coin, "i^2") == em.stationary_mean(coin, lambda i: i * i) == sp.Rational(29, 2)
+    assert em.stationary_mean(coin, "2i") == 7
+    assert em.stationary_mean(em.MarkovChain(coin.matrix, states=["i", "j"]), "i") == sp.S.Half
+
+
+def test_the_wrong_kind_of_chain_is_named():
+    with pytest.raises(em.InputError, match="use ContinuousChain"):
+        em.MarkovChain("-2 2; 1 -1")
+    with pytest.raises(em.InputError, match="use MarkovChain"):
+        em.ContinuousChain("0.5 0.5; 0.2 0.8")

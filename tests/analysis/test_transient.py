@@ -214,3 +214,18 @@ def test_a_double_eigenvalue_that_only_the_relations_of_surds_reveal(rates):
     chain = em.ContinuousChain(rows)
     assert max(em.eigenvalues(chain).values()) == 2
     assert is_close(em.evaluate(em.transition(chain, "t"), t=1), oracles.exponential(rows, 1))
+
+
+def test_the_limit_of_the_powers():
+    ruin = em.transition("1, 0, 0, 0; 1/2, 0, 1/2, 0; 0, 1/2, 0, 1/2; 0, 0, 0, 1", "oo")
+    assert ruin.matrix == sp.Matrix([[3, 0, 0, 0], [2, 0, 0, 1], [1, 0, 0, 2], [0, 0, 0, 3]]) / 3
+    assert em.transition("1-a, a; b, 1-b", sp.oo).subs(a=0, b=0).matrix == sp.eye(2)
+    assert em.distribution("0, 1; 1, 0", float("inf"), ["1/2", "1/2"]) == [sp.S.Half, sp.S.Half]
+    with pytest.raises(em.UndefinedError, match="period 2"):
+        em.transition("0, 1; 1, 0", "oo")
+
+
+def test_a_condition_that_is_impossible_at_the_time_has_no_value():
+    formula = em.probability("1,0,0; 0,0,1; 1,0,0", {"n": 1}, {"n+1": 2}, start=1)
+    with pytest.raises(em.UndefinedError):
+        em.evaluate(formula, n=3)
