@@ -36,7 +36,11 @@ def weighted_paths(
     below, law = below * scale**steps, dict[sp.Expr, Element]()
     for monomial, whole in ring.layers(sum(vector.values())).items():
         total = field.total([unit * (power + steps * low) for unit, power, low in zip(units, monomial, least)])
-        law[field.expression(total)] = field.ratio(whole, below)
+        # Such as √(3 + 2√2) and 1 + √2: equal totals that differ in form.
+        if isinstance(field, FunctionField) and not field.is_independent:
+            total = next((seen for seen in map(field.element, law) if seen == total), total)
+        value = field.expression(total)
+        law[value] = law.get(value, 0) + field.ratio(whole, below)
     return law
 
 

@@ -16,7 +16,7 @@ from flint import fmpq, fmpq_mat, fmpz_mpoly, fmpz_mpoly_ctx
 from exactmarkov import limits
 from exactmarkov.algebra.balls import is_zero_function
 from exactmarkov.algebra.expressions import PolynomialWriter, oriented_factors, rational
-from exactmarkov.algebra.growth import bounded_product
+from exactmarkov.algebra.growth import bounded_product, dense_terms
 from exactmarkov.algebra.rational_function import RationalFunction
 from exactmarkov.algebra.tower import Variable, is_arithmetic, powers, rewritten, variables_of
 
@@ -249,7 +249,7 @@ def _input_terms(terms: list[RationalFunction]) -> list[RationalFunction]:
 def _input_product(left: RationalFunction, right: RationalFunction) -> RationalFunction:
     for first, second in (left.numerator, right.numerator), (left.denominator, right.denominator):
         if len(first) > 1 and len(second) > 1:
-            dense = prod(int(a + b) + 1 for a, b in zip(first.degrees(), second.degrees()))
+            dense = dense_terms(first, second)
             limits.check_input("entry_terms", min(len(first) * len(second), dense), "A product has too many terms")
             bits = sum(int(max(map(abs, part.coeffs()))).bit_length() for part in (first, second))
             limits.check_input("digits", bits / log2(10), "A product has too many digits")

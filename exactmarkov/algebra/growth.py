@@ -10,9 +10,13 @@ from exactmarkov import limits
 def bounded_product(left: fmpz_mpoly, right: fmpz_mpoly) -> fmpz_mpoly:
     """A product, refused beforehand if it is too large."""
     if (pairs := len(left) * len(right)) > 100_000:
-        dense = prod(int(a + b) + 1 for a, b in zip(left.degrees(), right.degrees()))
-        check_terms(min(pairs // 10, dense), left)
+        check_terms(min(pairs // 10, dense_terms(left, right)), left)
     return left * right
+
+
+def dense_terms(left: fmpz_mpoly, right: fmpz_mpoly) -> int:
+    """The most terms that the degrees of a product allow."""
+    return prod(int(a + b) + 1 for a, b in zip(left.degrees(), right.degrees()))
 
 
 def check_terms(count: int, like: fmpz_mpoly) -> None:

@@ -19,7 +19,8 @@ from exactmarkov.core.states import State, listed, named
 from exactmarkov.core.structure import Structure
 from exactmarkov.core.verdict import Verdict
 from exactmarkov.errors import UndefinedError
-from exactmarkov.notation.display import Displayed, Listing, Prose
+from exactmarkov.notation.display import Displayed, Listing
+from exactmarkov.notation.shapes import Prose
 
 
 @dataclass(frozen=True, repr=False)

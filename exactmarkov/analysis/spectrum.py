@@ -15,7 +15,7 @@ from exactmarkov.analysis.transient import numeric_entries
 from exactmarkov.core.chain import as_chain
 from exactmarkov.core.results import Origin, Result
 from exactmarkov.errors import UndecidedError
-from exactmarkov.notation.display import Grid, rounded
+from exactmarkov.notation.shapes import Grid, rounded
 
 
 class Eigenvalues(Result, dict[Any, int]):

@@ -77,7 +77,7 @@ def _birth_death(
     add_options(parser)
     options = parse(parser, [function.__name__.replace("_", "-"), *arguments])
     chain = any_size.chain_of(options)
-    values = substitution(chain.parameters, assignments(options.set, "--set"), (), {})
+    values = substitution(chain.parameters, assignments(options.set, "--set"))
     given = any_size.read_arguments(options, inspect.signature(function), chain)
     keywords: dict[str, Any] = {key: argument.xreplace(values) for key, argument in given.items()}
     if "reward" in keywords:

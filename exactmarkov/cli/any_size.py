@@ -63,7 +63,7 @@ def _answer(function: Callable[..., Any], chain: BirthDeathChain, options: Names
     if options.at is not None:
         given["at"] = read_state(chain, options.at)
     symbols = set(chain.parameters).union(*(part.free_symbols for part in given.values()))
-    values = substitution(symbols, assignments(options.set, "--set"), (), {})
+    values = substitution(symbols, assignments(options.set, "--set"))
     is_number = options.digits is not None and (
         given.keys() & {"at", "start", "state"} or options.analysis == "stationary-mean"
     )

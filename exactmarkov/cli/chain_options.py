@@ -45,7 +45,7 @@ def load(options: Namespace) -> tuple[Chain, dict[str, str]]:
 def load_alone(options: Namespace) -> Chain:
     """The chain, for a command with no other formulas: ``--set`` may name only its parameters."""
     chain, others = load(options)
-    substitution(chain.parameters, others, (), {})
+    substitution(chain.parameters, others)
     return chain
 
 

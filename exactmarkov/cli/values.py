@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from exactmarkov.algebra.numerics import exactly
-from exactmarkov.core.arguments import labelled_cells, read_value
+from exactmarkov.core.arguments import labelled, labelled_cells, read_reward, read_value
 from exactmarkov.core.chain import Chain
 from exactmarkov.core.substitution import substitution
 from exactmarkov.errors import InputError
@@ -61,7 +61,7 @@ class Setting:
 
     def __init__(self, chain: Chain, texts: dict[str, str]) -> None:
         self._chain, self._texts, self._seen = chain, texts, set(chain.parameters)
-        self._values = substitution(chain.parameters, texts, (), {}, strict=False)
+        self._values = substitution(chain.parameters, texts, strict=False)
 
     def applied(self, value: Any, role: str) -> Any:
         """A formula, or the formulas in a list, a mapping or a chain, with the values put in."""
@@ -80,7 +80,7 @@ class Setting:
 
     def check_used(self, names: Iterable[str]) -> None:
         """Refuse a name that occurs in no formula."""
-        substitution(self._seen, {name: self._texts[name] for name in names}, (), {})
+        substitution(self._seen, {name: self._texts[name] for name in names})
 
 
 def read_option(name: str, text: Any, chain: Chain, setting: Setting | None = None) -> Any:
@@ -100,6 +100,8 @@ def read_option(name: str, text: Any, chain: Chain, setting: Setting | None = No
         return event
     if name in ("start", "reward"):
         value = states.function(text, f"--{name}")
+        if name == "reward" and isinstance(value, str):
+            value = labelled(chain, read_reward(chain, value))
         return setting.applied(value, name) if isinstance(value, list | dict) else value
     if name == "transitions":
         return setting.applied(labelled_cells(chain, text), name)

@@ -4,7 +4,7 @@ Each is read into positions and exact values. A value that is itself a state alw
 """
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 from numbers import Integral
 from typing import Any, TypeAlias
@@ -17,7 +17,7 @@ from exactmarkov.core.chain import Chain
 from exactmarkov.core.states import State, StateIndex, named
 from exactmarkov.core.tables import Table, table_of
 from exactmarkov.core.validation import checked
-from exactmarkov.errors import InputError
+from exactmarkov.errors import InputError, located
 from exactmarkov.notation.printer import to_text
 
 Values: TypeAlias = dict[int, sp.Expr]
@@ -26,7 +26,12 @@ Values: TypeAlias = dict[int, sp.Expr]
 
 def is_collection(chain: Chain, value: Any) -> bool:
     """Whether an argument holds several things, and is not one state."""
-    return value not in chain.index and isinstance(value, Iterable) and not isinstance(value, str)
+    return (
+        value not in chain.index
+        and isinstance(value, Iterable)
+        and not isinstance(value, str)
+        and getattr(value, "ndim", 1) > 0
+    )
 
 
 def state_set(chain: Chain, states: Any, role: str) -> set[int]:
@@ -47,10 +52,8 @@ def labels(chain: Chain, positions: Iterable[int]) -> list[State]:
 
 def read_value(chain: Chain, value: Any, role: str) -> sp.Expr:
     """One number or formula, in the chain's own symbols."""
-    try:
+    with located(role):
         return chain.assumptions.applied(chain.reader().expression(value))
-    except InputError as error:
-        raise type(error)(f"{role}: {error}") from None
 
 
 def read_positive(chain: Chain, value: Any, role: str) -> sp.Expr:
@@ -155,19 +158,24 @@ def _distribution_of_floats(chain: Chain, cells: Mapping[int, Any], total: sp.Ex
         raise InputError(f"start {fault}. Give one state, or probabilities that sum to 1.") from None
 
 
-def is_infinite(time: Any) -> bool:
-    """Whether a time is written as infinity."""
-    return isinstance(time, str | float | type(sp.oo)) and str(time).lower() in ("oo", "inf", "infinity", "∞")
+def is_infinite(value: Any) -> bool:
+    """Whether a time or a size is written as infinity."""
+    spellings = "oo", "inf", "infinity", "∞", r"\infty"
+    return isinstance(value, str | float | type(sp.oo)) and str(value).strip().lower() in spellings
+
+
+def check_choice(value: Any, role: str, choices: Collection[str]) -> None:
+    """Refuse an option that is not one of the choices."""
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{role} is {named(value)}. Use one of {', '.join(map(named, choices))}.")
 
 
 def read_time(chain: Chain, time: Any, role: str = "time", others: Iterable[sp.Expr] = ()) -> sp.Expr:
     """A number of steps or a continuous time: a number ≥ 0, or a formula in symbols of its own."""
     if is_infinite(time):
         raise InputError(f"{role} is infinite. Give a number or a symbol; limiting gives the limit of the chain.")
-    try:
+    with located(role):
         value = chain.reader().expression(time)
-    except InputError as error:
-        raise type(error)(f"{role}: {error}") from None
     taken = {str(symbol) for expr in (*chain.parameters, *others) for symbol in expr.free_symbols}
     if clash := sorted(taken & set(map(str, value.free_symbols))):
         raise InputError(f'{role} uses "{clash[0]}", which is also a parameter. Use another letter for it.')

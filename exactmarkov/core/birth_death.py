@@ -11,6 +11,7 @@ from exactmarkov import limits
 from exactmarkov.algebra.summation.cases import Case
 from exactmarkov.algebra.summation.stretches import Stretched
 from exactmarkov.algebra.summation.terms import is_singular
+from exactmarkov.core.arguments import is_infinite
 from exactmarkov.core.assumptions import assumptions_of, substituted
 from exactmarkov.core.birth_death_domain import Domain, Rates, checked_row, domain_of
 from exactmarkov.core.chain import Chain, ContinuousChain, MarkovChain
@@ -20,8 +21,6 @@ from exactmarkov.notation.display import Displayed
 from exactmarkov.notation.printer import to_text
 from exactmarkov.notation.reader import Reader
 from exactmarkov.notation.shapes import Prose
-
-_INFINITY = {"oo", "inf", "infinity", "∞", r"\infty"}
 
 
 class BirthDeathChain(Displayed):
@@ -43,11 +42,11 @@ class BirthDeathChain(Displayed):
     ) -> None:
         ends, reader = several(absorbing), Reader()
         rules = [part for rule in (up, down) for part in _parts(rule)]
-        reader.learn(["i", *rules, *([] if _is_infinite(top) else [top]), *ends])
+        reader.learn(["i", *rules, *([] if is_infinite(top) else [top]), *ends])
         stated = reader.conditions([] if assume is None else assume)
         self.continuous = bool(continuous)
         self.state: sp.Symbol = reader.symbol("i")
-        self.top: sp.Expr = sp.oo if _is_infinite(top) else read_count(top, reader, "top")
+        self.top: sp.Expr = sp.oo if is_infinite(top) else read_count(top, reader, "top")
         self.absorbing = tuple(dict.fromkeys(read_count(end, reader, "An absorbing state") for end in ends))
         self.up, self.down = read_rule(up, reader, "up"), read_rule(down, reader, "down")
         symbols = set().union(*(part.free_symbols for part in (self.up, self.down, self.top, *self.absorbing, *stated)))
@@ -169,10 +168,6 @@ def _rebuilt(up: Any, down: Any, top: Any, ends: Any, continuous: bool, assume: 
     return BirthDeathChain(up, down, top, absorbing=ends, continuous=continuous, assume=assume)
 
 
-def _is_infinite(top: Any) -> bool:
-    return isinstance(top, str | float | sp.Basic) and str(top).strip().lower() in _INFINITY
-
-
 def _parts(rule: Any) -> list[Any]:
     return [*rule, *rule.values()] if isinstance(rule, Mapping) else [rule]
 
@@ -191,7 +186,7 @@ def _read(value: Any, reader: Reader, role: str) -> sp.Expr:
 
 def read_count(value: Any, reader: Reader, role: str) -> sp.Expr:
     """A whole number, or a formula such as 2N - 1 whose symbols stand for whole numbers."""
-    if _is_infinite(value):
+    if is_infinite(value):
         raise InputError(f"{role} is oo, which is never reached. Give a whole number or a symbol.")
     count = sp.expand(_read(value, reader, role))
     if isinstance(value, bool) or not Case(whole=tuple(count.free_symbols)).is_whole(count):

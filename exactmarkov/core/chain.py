@@ -19,9 +19,10 @@ from exactmarkov.core.substitution import substitution
 from exactmarkov.core.tables import RankOne, Reading, Table, table_of
 from exactmarkov.core.validation import checked
 from exactmarkov.errors import InputError
-from exactmarkov.notation.display import Displayed, Grid
+from exactmarkov.notation.display import Displayed
 from exactmarkov.notation.printer import to_text
 from exactmarkov.notation.reader import Reader
+from exactmarkov.notation.shapes import Grid
 
 
 class Chain(Displayed):

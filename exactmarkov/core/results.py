@@ -17,8 +17,9 @@ from exactmarkov.core.generator import Generator
 from exactmarkov.core.states import State, StateIndex
 from exactmarkov.core.substitution import substitution
 from exactmarkov.errors import InputError, UndefinedError
-from exactmarkov.notation.display import Displayed, Grid, rounded
+from exactmarkov.notation.display import Displayed
 from exactmarkov.notation.printer import to_text
+from exactmarkov.notation.shapes import Grid, rounded
 from exactmarkov.progress import tracked
 
 

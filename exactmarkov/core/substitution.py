@@ -5,15 +5,15 @@ from typing import Any
 
 import sympy as sp
 
-from exactmarkov.errors import InputError
+from exactmarkov.errors import InputError, located
 from exactmarkov.notation.reader import Reader
 
 
 def substitution(
     symbols: Collection[sp.Symbol],
     values: Any,
-    value: tuple[Any, ...],
-    named: Mapping[str, Any],
+    value: tuple[Any, ...] = (),
+    named: Mapping[str, Any] | None = None,
     *,
     strict: bool = True,
 ) -> dict[sp.Symbol, sp.Expr]:
@@ -22,7 +22,7 @@ def substitution(
     With ``strict``, a name that is not among the symbols is an error.
     """
     try:
-        given = {**dict([(values, *value)] if value else values or {}), **named}
+        given = {**dict([(values, *value)] if value else values or {}), **(named or {})}
     except (TypeError, ValueError):
         raise InputError('Give values by name, as in p="1/3", or in a mapping, as in {"lambda": 2}.') from None
     reader, result = Reader(symbols), {}
@@ -34,8 +34,6 @@ def substitution(
             raise InputError(
                 f'There is no parameter "{name}". ' + (f"Use one of: {known}." if known else "There are none.")
             )
-        try:
+        with located(f"The value of {name}"):
             result[symbol] = reader.expression(entry)
-        except InputError as error:
-            raise type(error)(f"The value of {name}: {error}") from None
     return result

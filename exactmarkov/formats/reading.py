@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from exactmarkov.algebra.bulk import collector_paused
+from exactmarkov.core.arguments import check_choice
 from exactmarkov.core.chain import Chain, ContinuousChain, MarkovChain
 from exactmarkov.core.states import State, listed, named
 from exactmarkov.core.tables import Reading, Table
@@ -62,9 +63,13 @@ def read(
     """
     if not isinstance(path, str | os.PathLike) and not hasattr(path, "read"):
         raise InputError(f"{quoted(repr(path))} is not a path or an open file. For a matrix, use MarkovChain(matrix).")
-    _check_choice("labels", labels, LABELS)
-    _check_choice("format", format, FORMATS)
-    _check_choice("decimal", decimal, (".", ","))
+    for value, role, choices in (
+        (labels, "labels", LABELS),
+        (format, "format", FORMATS),
+        (decimal, "decimal", (".", ",")),
+    ):
+        if value is not None:
+            check_choice(value, role, choices)
     delimiter = delimited.named_delimiter(delimiter)
     reading = Reading(
         continuous, columns, normalize, index_of(states), _many(absorbing), _many(ignore), labels, decimal, delimiter
@@ -82,11 +87,6 @@ def read(
             text = without_fences(text_of(content, encoding))
             parsed = _parsed(text, reading, format or _format_of(text, suffixes(name)[0]))
         return built(parsed, reading, assume)
-
-
-def _check_choice(option: str, value: str | None, choices: tuple[str, ...]) -> None:
-    if value is not None and value not in choices:
-        raise InputError(f"{option} must be one of {', '.join(map(named, choices))}, not {named(value)}.")
 
 
 def _many(labels: Any) -> tuple[State, ...]:

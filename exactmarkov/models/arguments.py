@@ -24,12 +24,6 @@ def whole_number(value: Any, role: str, least: int = 0) -> int:
     return int(value)
 
 
-def check_choice(value: Any, role: str, choices: Collection[str]) -> None:
-    """Refuse an option that is not one of the choices."""
-    if not isinstance(value, str) or value not in choices:
-        raise InputError(f"{role} is {named(value)}. Use one of {', '.join(map(named, choices))}.")
-
-
 def check_size(states: float, what: str = "The model") -> None:
     """Refuse a chain with too many states, before it is built."""
     limits.check_input("states", states, f"{what} has too many states")

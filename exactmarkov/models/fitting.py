@@ -13,11 +13,12 @@ import sympy as sp
 
 from exactmarkov.algebra.bulk import collector_paused
 from exactmarkov.algebra.expressions import fraction
+from exactmarkov.core.arguments import check_choice
 from exactmarkov.core.chain import Chain, ContinuousChain, MarkovChain
 from exactmarkov.core.states import State, StateIndex, listed, named
 from exactmarkov.core.tables import RankOne, Table, table_of
 from exactmarkov.errors import InputError
-from exactmarkov.models.arguments import Values, by_label, check_choice, check_size, state_index, total_of, whole_number
+from exactmarkov.models.arguments import Values, by_label, check_size, state_index, total_of, whole_number
 from exactmarkov.models.sequences import Gram, Observations
 
 DEAD_ENDS = ("error", "absorbing", "drop")

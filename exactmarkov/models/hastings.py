@@ -12,12 +12,13 @@ import sympy as sp
 
 from exactmarkov.algebra.fields import lowest_terms
 from exactmarkov.algebra.regions import Region, compared
+from exactmarkov.core.arguments import check_choice
 from exactmarkov.core.assumptions import assumptions_of
 from exactmarkov.core.chain import Chain, MarkovChain
 from exactmarkov.core.states import State, StateIndex, listed, named
 from exactmarkov.core.tables import Table, table_of
 from exactmarkov.errors import InputError, UndecidedError, located
-from exactmarkov.models.arguments import Values, by_label, check_choice, check_size, is_mapping, total_of
+from exactmarkov.models.arguments import Values, by_label, check_size, is_mapping, total_of
 from exactmarkov.models.graphs import random_walk
 from exactmarkov.models.rules import from_rule
 from exactmarkov.notation.printer import to_text

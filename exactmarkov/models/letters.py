@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from exactmarkov.core.arguments import check_choice
 from exactmarkov.core.states import State, named
 from exactmarkov.errors import InputError
-from exactmarkov.models.arguments import check_choice
 
 ALPHABETS: dict[str, Mapping[State, str]] = {
     # Markov's rule: the signs ъ and ь are not letters, and й is a vowel. і, ѣ, ѵ and ѳ were in use until 1918.

@@ -8,9 +8,10 @@ from typing import Any
 import sympy as sp
 
 from exactmarkov.analysis.entropy import entropy_rate
+from exactmarkov.core.arguments import check_choice
 from exactmarkov.core.chain import MarkovChain
 from exactmarkov.errors import InputError
-from exactmarkov.models.arguments import check_choice, whole_number
+from exactmarkov.models.arguments import whole_number
 from exactmarkov.models.fitting import fit, transition_counts
 from exactmarkov.models.letters import folded
 from exactmarkov.models.simulation import simulate

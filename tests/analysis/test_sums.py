@@ -261,3 +261,8 @@ def test_the_variance_of_the_general_chain_of_three_states():
     for steps in 1, 4:
         expected = mean_and_variance(numeric, [1, 0, 0], oracles.long_run(numeric)[0], steps)[1]
         assert is_close(em.evaluate(formula, {**point, n: steps}), expected)
+
+
+def test_equal_totals_in_different_forms_are_one_value():
+    law = em.distribution_of_sum("1/2, 1/2; 1/2, 1/2", ["sqrt(3 + 2sqrt(2))", "1 + sqrt(2)"], 2)
+    assert list(law) == [1]

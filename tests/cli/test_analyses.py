@@ -96,6 +96,7 @@ ANSWERS = [
     ("variance-factor ONEGIN --reward V --set p1=0.128,p0=0.663", "93/307"),
     ("variance-of-sum TWO --reward V --n 2", "14/25"),
     ("mean-of-sum ONEGIN --reward p0,0 --n 1 --start V --set p0=1/2,p1=1/4", "1/8"),
+    ("stationary-mean 1/2,1/2;p,1-p --reward p*i --set p=1/2", "1/4"),
     ("expected-reward TWO --reward V --start V --discount g --set g=1", "oo"),
     ("sensitivity ONEGIN --parameter p0 --set p0=1/2,p1=1/4", {"values": ["12/25", "-12/25"]}),
     ("normal-approximation TWO --reward V --n n --set n=125", {"mean": "50", "variance": "42"}),

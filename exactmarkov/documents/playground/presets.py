@@ -47,7 +47,7 @@ def _is_inside(chain: Chain, point: Point) -> bool:
 
 def _checked(chain: Chain, name: str, values: Any) -> Point:
     with located(f"The preset {named(name)}"):
-        point = substitution(free_parameters(chain), values, (), {})
+        point = substitution(free_parameters(chain), values)
     if missing := [str(s) for s in free_parameters(chain) if s not in point or not point[s].is_number]:
         raise InputError(f"The preset {named(name)} has no number for {', '.join(missing)}. Give one.")
     if not _is_inside(chain, point):
