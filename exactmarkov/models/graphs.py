@@ -14,6 +14,7 @@ import sympy as sp
 
 from exactmarkov.algebra.bulk import collector_paused
 from exactmarkov.analysis.long_run import unique_stationary
+from exactmarkov.core.arguments import check_choice
 from exactmarkov.core.chain import Chain, ContinuousChain, MarkovChain
 from exactmarkov.core.results import Origin, Vector, expressions
 from exactmarkov.core.states import State, StateIndex, named
@@ -22,7 +23,6 @@ from exactmarkov.errors import InputError
 from exactmarkov.models.arguments import (
     Values,
     by_label,
-    check_choice,
     check_size,
     is_mapping,
     is_sequence,
