@@ -292,7 +292,7 @@ ROWS_FREE = {"normalize": "rows"}
         (",A,B\nA,0,1\nB,1,0\n", {"absorbing": "C"}, 'Unknown absorbing state "C"'),
         (",A,B\nA,0,1\nB,1,0\n", {"states": ["A", "C"]}, "matched by label"),
         (",A,B\nA,0,1\nB,1,0\n", {"ignore": "C"}, "ignore= names"),
-        ("1", {"labels": "top"}, "labels must be one of"),
+        ("1", {"labels": "top"}, 'labels is "top". Use one of'),
         ("1", {"delimiter": ";;"}, "one character"),
         ("0 1\n1 0\n", {"continuous": True, "normalize": "rows"}, "for probabilities"),
         (b"0\0,\0001\0", {}, "encoding="),
