@@ -12,7 +12,10 @@ from exactmarkov.progress import tracked
 
 @dataclass
 class Block:
-    """The system A x = b, or Aᵀ x = b, for each column b. Entries are whole, and no principal minor of A is zero."""
+    """The system A x = b, or Aᵀ x = b, for each column b. No principal minor of A is zero.
+
+    Entries are whole, except that elimination also takes fractions.
+    """
 
     rows: list[dict[int, Whole]]
     columns: list[list[Whole]]

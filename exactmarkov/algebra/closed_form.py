@@ -20,7 +20,8 @@ class ClosedForm:
     def __init__(self, field: Field, poles: Sequence[Pole], time: sp.Expr, region: Region, *, continuous: bool) -> None:
         self.field, self.time, self.region, self.continuous = field, time, region, continuous
         simple = [pole for pole in poles if pole.factor.degree() == 1]
-        self._simple = Combination([self._mode(pole, j) for pole in simple for j in range(len(pole.weights))])
+        modes = [self._mode(pole, j) for pole in simple for j in range(len(pole.weights))]
+        self._simple = Combination(modes, field.expression)
         self.weights: list[list[Element]] = [[w[0] for w in row] for pole in simple for row in pole.weights]
         self._simple_count = len(self.weights)
         self._groups: list[tuple[slice, _Pair | _Cluster]] = []
@@ -41,7 +42,7 @@ class ClosedForm:
 
     def formula(self, coordinates: Sequence[Element]) -> sp.Expr:
         """The formula of one sequence."""
-        simple = self._simple(list(map(self.field.expression, coordinates[: self._simple_count])))
+        simple = self._simple(coordinates[: self._simple_count])
         others = [group.term(coordinates[part]) for part, group in self._groups if any(coordinates[part])]
         return sp.Add(simple, *others) if others else simple
 
@@ -102,9 +103,9 @@ class _Cluster:
         field, self._form, self._pole = form.field, form, pole
         powers = [form.time**j * ROOT**i for j in range(len(pole.weights)) for i in range(pole.factor.degree())]
         self._polynomial = sympy_polynomial(field, pole.factor)
-        self._written = Combination(powers)
+        self._written = Combination(powers, field.expression)
         self._scale, divisor = primitive(field, pole.divisor.coeffs())
-        self._mode = form.growth(ROOT) / self._written(list(map(field.expression, divisor)))
+        self._mode = form.growth(ROOT) / self._written(divisor)
 
     @cached_property
     def divisors(self) -> list[Whole]:
@@ -113,5 +114,5 @@ class _Cluster:
     def term(self, coordinates: Sequence[Element]) -> sp.Expr:
         field = self._form.field
         scale, numerator = primitive(field, coordinates)
-        body = self._written(list(map(field.expression, numerator))) * self._mode
+        body = self._written(numerator) * self._mode
         return field.expression(scale / self._scale) * SumOverRoots._new(self._polynomial, sp.Lambda(ROOT, body), False)

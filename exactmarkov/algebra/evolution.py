@@ -62,7 +62,8 @@ class Evolution:
         @cache
         def coordinates(k: int) -> list[Element]:
             first, scale = orbit.read(terms, k)
-            return [field.ratio(value, below * scale) for value, below in zip(weigh(first), denominators)]
+            below = denominators if scale == 1 else [denominator * scale for denominator in denominators]
+            return list(map(field.ratio, weigh(first), below))
 
         def divisors(k: int) -> Iterator[Whole]:
             for divisor in form.divisors(coordinates(k)):

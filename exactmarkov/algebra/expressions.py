@@ -1,7 +1,7 @@
 """Exact numbers and polynomials as SymPy expressions, built without SymPy's own slow normalisation."""
 
 from bisect import insort
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cmp_to_key
 from typing import Any
 
@@ -9,7 +9,6 @@ import sympy as sp
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpz, fmpz_mpoly
 
 _SYMPY_ORDER = cmp_to_key(sp.Basic.compare)
-_NUMBER_RANKS = {type(sp.S.Half): 0, type(sp.S.NegativeOne): 1, sp.Integer: 2, sp.Rational: 3}
 # Past this many terms a polynomial seldom has factors worth showing, and looking for them takes time.
 _MOST_TERMS_FACTORED = 60
 
@@ -129,27 +128,31 @@ class PolynomialWriter:
 class Combination:
     """Writes Σ cᵢ·modeᵢ for fixed, distinct modes. Rational weights need none of SymPy's collecting of terms."""
 
-    def __init__(self, modes: Sequence[sp.Expr]) -> None:
-        self._modes = modes
+    def __init__(self, modes: Sequence[sp.Expr], write: Callable[[Any], sp.Expr]) -> None:
+        self._modes, self._write = modes, write
         self._is_plain = len(set(modes)) == len(modes) and all(
             mode is sp.S.One or not (mode.is_Add or mode.is_Number or mode.as_coeff_Mul()[0] != 1) for mode in modes
         )
         self._factors = [sp.Mul.make_args(mode) for mode in modes]
         ranked = sorted({factor for factors in self._factors for factor in factors}, key=_SYMPY_ORDER)
         rank = {factor: k for k, factor in enumerate(ranked)}
-        self._ranks = [[rank[factor] for factor in factors] for factors in self._factors]
+        self._ranks = [tuple(map(rank.get, factors)) for factors in self._factors]
+        self._terms: dict[tuple[Any, ...], sp.Expr] = {}
 
-    def __call__(self, weights: Sequence[sp.Expr]) -> sp.Expr:
-        if not (self._is_plain and all(type(w) is sp.Rational or w.is_Rational for w in weights)):
-            return sp.Add(*(weight * mode for weight, mode in zip(weights, self._modes) if weight is not sp.S.Zero))
-        products, others = [], []
+    def __call__(self, weights: Sequence[Any]) -> sp.Expr:
+        if not (self._is_plain and weights and isinstance(weights[0], fmpq)):
+            return sp.Add(*(self._write(weight) * mode for weight, mode in zip(weights, self._modes) if weight))
+        keys, others, made = [], [], self._terms
         for weight, mode, factors, ranks in zip(weights, self._modes, self._factors, self._ranks):
-            if weight is sp.S.One or mode is sp.S.One:
-                others += [mode if weight is sp.S.One else weight] if weight.p else []
-            elif weight.p:
-                key = (len(ranks), _NUMBER_RANKS[type(weight)], weight.p, weight.q, ranks)
-                products.append((key, sp.Mul._from_args((weight, *factors), is_commutative=True)))
-        terms = [term for _, term in sorted(products)]
+            p, q = int(weight.p), int(weight.q)
+            if p == q or mode is sp.S.One:
+                others += [mode if p == q else rational(weight)] if p else []
+            elif p:
+                # SymPy's classes order the numbers: one half, minus one, other integers, other fractions.
+                keys.append(key := (len(ranks), (1 if p == -1 else 2) if q == 1 else 3 * (2 * p != q), p, q, ranks))
+                if key not in made:
+                    made[key] = sp.Mul._from_args((sp.Rational.from_coprime_ints(p, q), *factors), True)
+        terms = list(map(made.__getitem__, sorted(keys)))
         for term in others:
             insort(terms, term, key=_SYMPY_ORDER)
         return sp.Add._from_args(terms, is_commutative=True)

@@ -4,7 +4,7 @@ Elements support ``+ - * / **`` with each other and with integers, and ``bool`` 
 Each field has a ring of "whole" elements (integers, or integer polynomials) for fraction-free algorithms.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property, reduce
 from math import comb, log2, prod
 from operator import mul
@@ -33,6 +33,7 @@ class RationalField:
     zero, one = fmpq(0), fmpq(1)
     expression = staticmethod(rational)
     whole_product = staticmethod(mul)
+    ratio: Callable[[Whole, Whole], Element] = fmpq
 
     def element(self, expr: sp.Expr) -> Element:
         """The element that a SymPy expression stands for."""
@@ -40,10 +41,6 @@ class RationalField:
             return fmpq(expr.p, expr.q)
         value = FunctionField(()).element(expr)
         return fmpq(value.numerator.leading_coefficient(), value.denominator.leading_coefficient())
-
-    def ratio(self, numerator: Whole, denominator: Whole) -> Element:
-        """The quotient of two whole elements."""
-        return fmpq(numerator, denominator)
 
     def cleared(self, values: Collection[Element]) -> tuple[list[Whole], Whole]:
         """Whole numerators over the least common denominator."""
@@ -137,6 +134,8 @@ class FunctionField:
         return self._signed(numerator, denominator)
 
     def _cancelled(self, numerator: fmpz_mpoly, denominator: fmpz_mpoly) -> RationalFunction:
+        if denominator.is_one():
+            return RationalFunction(self, numerator, denominator)
         common = numerator.gcd(denominator)
         return self._signed(numerator / common, denominator / common)
 
@@ -184,6 +183,8 @@ class FunctionField:
     def cleared(self, values: Collection[RationalFunction]) -> tuple[list[Whole], Whole]:
         """Whole numerators over the least common denominator."""
         common = self.one.numerator
+        if all(value.denominator.is_one() for value in values):
+            return [value.numerator for value in values], common
         for value in values:
             if value.denominator != common:
                 common = bounded_product(common, value.denominator / common.gcd(value.denominator))

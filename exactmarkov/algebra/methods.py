@@ -4,6 +4,7 @@ from exactmarkov.algebra.blocks import Block, Solution, solve_dense
 from exactmarkov.algebra.elimination import eliminate
 from exactmarkov.algebra.fields import Field
 from exactmarkov.algebra.fraction_free import solve_fraction_free
+from exactmarkov.algebra.graphs import Graph
 from exactmarkov.algebra.interpolation import degree_bound, interpolate, solve_linear
 from exactmarkov.algebra.ordering import markowitz_order
 
@@ -13,17 +14,23 @@ _LITTLE_FILL = 6
 _LEAST_INTERPOLATED_SIZE = 20
 
 
+def order_without_fill(field: Field, pattern: Graph) -> list[int] | None:
+    """An order in which to eliminate a rational system as it stands, if one causes little fill."""
+    size = len(pattern)
+    if field.variables or size < _LEAST_SPARSE_SIZE or sum(map(len, pattern)) > 4 * size:
+        return None
+    if all(max(row) - 2 <= i <= min(row) + 2 for i, row in enumerate(pattern)):
+        return list(range(size))
+    return markowitz_order(pattern, most_per_step=_LITTLE_FILL)
+
+
 def solve_block(field: Field, block: Block) -> Solution:
-    """Solve by the method that suits the block."""
+    """Solve a block of whole entries by the method that suits it."""
     return _solve_polynomial(block) if field.variables else _solve_integer(block)
 
 
 def _solve_integer(block: Block) -> Solution:
     size = block.size
-    if size < _LEAST_SPARSE_SIZE:
-        return solve_dense(block)
-    if block.entry_count <= 4 * size and (order := markowitz_order(block.rows, most_per_step=_LITTLE_FILL)):
-        return eliminate(block, order)
     if size >= _LEAST_LIFTED_SIZE:
         from exactmarkov.algebra.lifting import lift  # Imports NumPy, which small chains can do without.
 

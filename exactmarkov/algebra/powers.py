@@ -30,7 +30,7 @@ class Power:
     def readings(self, orbit: Orbit) -> Callable[[int], sp.Expr]:
         """Each reading of an orbit after the steps."""
         part, field = self._part, self._part.field
-        is_near = field.variables or self._stepping_cost <= 2 * self._size**3
+        is_near = field.variables or self._stepping_cost <= 2 * self._size**3 + 2000
         vector, below = (self._stepped(orbit), part.scale**self._steps) if is_near else self._by_recurrence(orbit)
         if orbit.probes is None:
             return Quotients(field, dict(zip(part.members, vector)), below * orbit.denominator).expression

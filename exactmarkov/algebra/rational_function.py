@@ -37,6 +37,8 @@ class RationalFunction:
 
     def __mul__(self, other: Any) -> RationalFunction:
         other = self.field.coerce(other)
+        if self.denominator.is_one() and other.denominator.is_one():
+            return self.field.ratio(bounded_product(self.numerator, other.numerator), self.denominator)
         first, second = self.numerator.gcd(other.denominator), other.numerator.gcd(self.denominator)
         return self.field.coprime_ratio(
             bounded_product(self.numerator / first, other.numerator / second),

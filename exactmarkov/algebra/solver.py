@@ -11,9 +11,10 @@ from typing import TypeAlias
 
 from exactmarkov.algebra.blocks import Block
 from exactmarkov.algebra.bulk import collector_paused
-from exactmarkov.algebra.fields import Element, Field, Whole
+from exactmarkov.algebra.elimination import eliminate
+from exactmarkov.algebra.fields import Element, Field
 from exactmarkov.algebra.graphs import components, search_tree
-from exactmarkov.algebra.methods import solve_block
+from exactmarkov.algebra.methods import order_without_fill, solve_block
 from exactmarkov.algebra.vectors import Entries, Quotients, as_quotients
 from exactmarkov.progress import tracked
 
@@ -77,7 +78,12 @@ class MMatrix:
     def _solve_block(self, members: list[int], sides: Sequence[Entries], left: bool) -> Sequence[Entries]:
         if len(members) == 1 or not sides:
             return [{i: side.get(i, self.field.zero) / self.diagonal[i] for i in members} for side in sides]
-        rows, scales = self.whole_rows(members)
+        rows = self._negated_rows(members)
+        if order := order_without_fill(self.field, rows):
+            columns = [[-side[i] if i in side else 0 for i in members] for side in sides]
+            return [dict(zip(members, column)) for column in eliminate(Block(rows, columns, left), order).columns]
+        wholes, scales = zip(*(self.field.cleared(row.values()) for row in rows))
+        rows = [dict(zip(row, values)) for row, values in zip(rows, wholes)]
         cleared = [as_quotients(self.field, side, members) for side in sides]
         zero = 0 * scales[0]
         columns = [[side.wholes.get(i, zero) for i in members] for side in cleared]
@@ -87,23 +93,18 @@ class MMatrix:
         columns, denominator = solve_block(self.field, Block(rows, columns, transposed=left))
         if left:
             columns = [list(map(mul, column, scales)) for column in columns]
-        # The rows hold -A, which spares negating every rate.
         solved = [(dict(zip(members, column)), -side.denominator) for column, side in zip(columns, cleared)]
         if denominator is None:
             return [{i: value / below for i, value in values.items()} for values, below in solved]
         return [Quotients(self.field, wholes, denominator * below) for wholes, below in solved]
 
-    def whole_rows(self, members: Sequence[int]) -> tuple[list[dict[int, Whole]], list[Whole]]:
-        """The rows of -A on the members, each times the scale that makes it whole, and those scales."""
+    def _negated_rows(self, members: Sequence[int]) -> list[Sparse]:
+        """The rows of -A on the members, which spares negating every rate."""
         place = {i: k for k, i in enumerate(members)}
-        rows, scales = [], []
+        rows = [{place[j]: rate for j, rate in self.rates[i].items() if j in place} for i in members]
         for k, i in enumerate(members):
-            row = {place[j]: rate for j, rate in self.rates[i].items() if j in place}
-            row[k] = -self.diagonal[i]
-            values, scale = self.field.cleared(row.values())
-            rows.append(dict(zip(row, values)))
-            scales.append(scale)
-        return rows, scales
+            rows[k][k] = -self.diagonal[i]
+        return rows
 
     @collector_paused()
     def null_vector(self, members: Sequence[int], counted: Sequence[int] | None = None) -> Entries:

@@ -47,8 +47,12 @@ def plot_row(name, shape, ours, theirs):
         rows = [[float(row.get(j, 0)) for j in range(shape[0])] for row in matrix(*shape).values()]
         rendered(theirs(pydtmc, pydtmc.MarkovChain(np.array(rows)))[0])
 
+    def prepare():
+        load_matplotlib()
+        import_module("pydtmc")
+
     title = f"{name}, {shape[0]} states"
-    return Row(title, lambda: rendered(ours(chain(*shape)).figure), {"PyDTMC": pydtmc}, prepare=load_matplotlib)
+    return Row(title, lambda: rendered(ours(chain(*shape)).figure), {"PyDTMC": pydtmc} if theirs else {}, 2, prepare)
 
 
 def command(*arguments):
@@ -81,6 +85,7 @@ def rows(seed):
         lambda c: em.plot_running_share(c, 10_000, seed=seed),
         lambda peer, c: peer.plot_sequence(c, 10_000, seed=seed),
     )
-    yield plot_row("plot_eigenvalues", (12, 2, seed), em.plot_eigenvalues, lambda peer, c: peer.plot_eigenvalues(c))
+    # PyDTMC's own plot fails with today's matplotlib.
+    yield plot_row("plot_eigenvalues", (12, 2, seed), em.plot_eigenvalues, None)
     text = "".join(random.Random(seed).choices(string.ascii_lowercase, k=1000))
     yield Row("plot_letter_square", lambda: rendered(em.plot_letter_square(text).figure), prepare=load_matplotlib)

@@ -4,6 +4,7 @@ Each timing runs in a process of its own, so that nothing is remembered and peak
 """
 
 import argparse
+import gc
 import multiprocessing
 import os
 import pkgutil
@@ -35,6 +36,7 @@ def timed(row, tool):
     job = row.ours if tool is None else row.peers[tool]
     row.prepare()
     sp.core.cache.clear_cache()
+    gc.collect()
     start = time.perf_counter()
     result = job()
     return result if isinstance(result, Seconds) else time.perf_counter() - start
@@ -91,7 +93,7 @@ def report(row, warm_up, patience):
     ratio = best.seconds / ours.seconds
     is_met = not ours.fault and best.fault in ("", "over") and ratio >= row.target
     figure = f"{'over ' * (best.fault == 'over')}{ratio:.{0 if ratio >= 20 else 1 if ratio >= 1 else 2}f}×"
-    return [*cells, f"{peer} {shown(best)}", figure, f"{row.target:g}×{'' if is_met else ', missed'}"], is_met
+    return [*cells, f"{peer} {shown(best)}", figure, f"{round(row.target, 2):g}×{'' if is_met else ', missed'}"], is_met
 
 
 def main():
