@@ -35,7 +35,7 @@ class Limits:
     entry_terms: int = 100_000
     """Terms in one entry, once it is expanded."""
     answer_terms: int = 2_000_000
-    """Terms in one polynomial of a symbolic answer."""
+    """Terms in a symbolic answer, estimated as it grows."""
     answer_digits: int = 200_000_000
     """Digits in an exact answer, all entries together."""
     cases: int = 1_000

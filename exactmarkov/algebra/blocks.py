@@ -20,6 +20,8 @@ class Block:
     rows: list[dict[int, Whole]]
     columns: list[list[Whole]]
     transposed: bool = False
+    accuracy: int = 0
+    """If not 0, a solution will do whose entries each have a relative error of at most 2**-accuracy."""
 
     @property
     def size(self) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 
 import mpmath
 import sympy as sp
-from flint import acb, arb, ctx
+from flint import acb, arb, ctx, fmpq
 from mpmath.libmp import from_man_exp
 
 from exactmarkov import limits
@@ -56,6 +56,8 @@ def _raw(part: arb, bits: int) -> Any:
 
 def numerical(expr: sp.Expr, digits: int, values: Mapping[sp.Symbol, sp.Expr] | None = None) -> Any:
     """The value of an expression, with ``values`` in place of its symbols."""
+    if expr.is_Rational:
+        return refined(lambda: [acb(fmpq(expr.p, expr.q))], digits)[0]
     values = values or {}
     if missing := sorted(map(str, expr.free_symbols - values.keys())):
         raise InputError(f"A number needs a value for {', '.join(missing)}. Give one, as in {missing[0]}=2.")

@@ -75,7 +75,9 @@ class MMatrix:
                 if j not in values:
                     side[j] = side[j] + value * rate if j in side else value * rate
 
-    def _solve_block(self, members: list[int], sides: Sequence[Entries], left: bool) -> Sequence[Entries]:
+    def _solve_block(
+        self, members: list[int], sides: Sequence[Entries], left: bool, accuracy: int = 0
+    ) -> Sequence[Entries]:
         if len(members) == 1 or not sides:
             return [{i: side.get(i, self.field.zero) / self.diagonal[i] for i in members} for side in sides]
         rows = self._negated_rows(members)
@@ -90,7 +92,7 @@ class MMatrix:
         # Scaling a row scales an equation of A x = b, but an unknown of x A = b.
         if not left:
             columns = [list(map(mul, column, scales)) for column in columns]
-        columns, denominator = solve_block(self.field, Block(rows, columns, transposed=left))
+        columns, denominator = solve_block(self.field, Block(rows, columns, left, accuracy))
         if left:
             columns = [list(map(mul, column, scales)) for column in columns]
         solved = [(dict(zip(members, column)), -side.denominator) for column, side in zip(columns, cleared)]
@@ -107,8 +109,11 @@ class MMatrix:
         return rows
 
     @collector_paused()
-    def null_vector(self, members: Sequence[int], counted: Sequence[int] | None = None) -> Entries:
-        """The x with x A = 0 on an irreducible block whose rows sum to zero. Its ``counted`` entries sum to 1."""
+    def null_vector(self, members: Sequence[int], counted: Sequence[int] | None = None, accuracy: int = 0) -> Entries:
+        """The x with x A = 0 on an irreducible block whose rows sum to zero. Its ``counted`` entries sum to 1.
+
+        With ``accuracy``, each entry may be wrong from about that significant bit on.
+        """
         field, counted = self.field, counted or members
         weights: Sparse = {}
         if not any(self.unbalanced_moves(members[0], weights)):
@@ -117,7 +122,7 @@ class MMatrix:
         # Without an uncounted hub, the rest is sparse.
         pinned = self._likely_heaviest(members) if counted is members else members[-1]
         others = [i for i in members if i != pinned]
-        relative = as_quotients(field, self._solve_block(others, [self.rates[pinned]], left=True)[0])
+        relative = as_quotients(field, self._solve_block(others, [self.rates[pinned]], True, accuracy)[0])
         wholes = {i: relative.wholes.get(i, relative.denominator) for i in counted}
         return Quotients(field, wholes, sum(wholes.values()))
 

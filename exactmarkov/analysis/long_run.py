@@ -8,6 +8,7 @@ from typing import Any
 
 import sympy as sp
 
+from exactmarkov.algebra.numerics import bits_for
 from exactmarkov.algebra.regions import compared
 from exactmarkov.algebra.solver import MMatrix, Sparse
 from exactmarkov.algebra.vectors import Entries
@@ -31,12 +32,13 @@ def stationary(chain: Any, *, digits: int | None = None) -> Vector:
     [19/85, 48/85, 18/85]
     """
     chain = as_chain(chain)
-    pi = unique_stationary(chain, chain.generator, "Use stationary_distributions for all, or long_run from a start.")
+    remedy = "Use stationary_distributions for all, or long_run from a start."
+    pi = unique_stationary(chain, chain.generator, remedy, 0 if digits is None else bits_for(digits) + 8)
     result = Vector(chain.index, expressions(chain.generator, pi), Origin(stationary, chain))
     return result if digits is None else evaluate(result, digits)
 
 
-def unique_stationary(chain: Chain, generator: Generator, remedy: str) -> Entries:
+def unique_stationary(chain: Chain, generator: Generator, remedy: str, accuracy: int = 0) -> Entries:
     """π in the generator's field, or an error that ends with the remedy."""
     structure = chain.structure
     if len(structure.closed) > 1:
@@ -44,7 +46,7 @@ def unique_stationary(chain: Chain, generator: Generator, remedy: str) -> Entrie
             f"The stationary distribution is not unique: each of the {len(structure.closed)} closed classes "
             f"{closed_class_names(chain)} has its own. {remedy}"
         )
-    return generator.stationary(structure.classes[structure.closed[0]])
+    return generator.stationary(structure.classes[structure.closed[0]], accuracy)
 
 
 @serves_any_size

@@ -62,11 +62,11 @@ class Generator:
         solutions = system.solve([*unknowns, *hub], sides, left=left)
         return [as_quotients(self.field, solution, unknowns) for solution in solutions] if hub else solutions
 
-    def stationary(self, members: Sequence[int]) -> Entries:
-        """The π with π G = 0 and Σπ = 1 on a closed class."""
+    def stationary(self, members: Sequence[int], accuracy: int = 0) -> Entries:
+        """The π with π G = 0 and Σπ = 1 on a closed class: exact, or right to ``accuracy`` bits if that is given."""
         if not (self.hub and any(self.size in self.stored[i] for i in members)):
-            return self.system.null_vector(members)
-        return self.system.null_vector([*members, self.size], counted=members)
+            return self.system.null_vector(members, None, accuracy)
+        return self.system.null_vector([*members, self.size], members, accuracy)
 
     def forward(self, vector: Entries, on: Collection[int] | None = None) -> Sparse:
         """x P, or x Q, on some states or on all."""

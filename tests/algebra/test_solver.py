@@ -179,9 +179,27 @@ def test_a_small_answer_of_a_large_chain_is_found():
     assert set(em.stationary(shuffled(6000, lambda _: [2, 3, 5]))) == {sp.Rational(1, 6000)}
 
 
-def test_a_hopeless_exact_answer_is_refused():
-    with em.raised_limits(answer_digits=10**6), pytest.raises(em.LimitError, match="answer_digits"):
-        em.stationary(shuffled(5500, lambda rng: rng.sample([2, 3, 5], 3)))
+def test_decimals_serve_where_the_exact_answer_is_refused():
+    chain = shuffled(5500, lambda rng: rng.sample([2, 3, 5], 3))
+    with em.raised_limits(answer_digits=10**6):
+        with pytest.raises(em.LimitError, match="digits="):
+            em.stationary(chain)
+        pi = em.stationary(chain, digits=12).to_numpy()
+    arriving = [0] * len(pi)
+    for i, row in chain.to_dict().items():
+        for j, value in row.items():
+            arriving[j] += pi[i] * float(value)
+    assert arriving == pytest.approx(list(pi), rel=1e-12, abs=0)
+    assert sum(pi) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("shape, drift", [("dense", 1), ("sparse", 1), ("sparse", 10**12)])
+def test_decimals_of_a_large_chain_are_those_of_the_exact_answer(shape, drift):
+    """With the drift, moves to later states are rare, and π spans many orders of magnitude."""
+    rows = large_chain(Random(1), 250, shape, WEIGHTS["small"])
+    rates = {i: {j: x * (drift if j < i else 1) for j, x in row.items() if j != i} for i, row in enumerate(rows)}
+    chain = em.ContinuousChain(rates, states=range(250))
+    assert list(map(str, em.stationary(chain, digits=25))) == list(map(str, em.evaluate(em.stationary(chain), 25)))
 
 
 def test_a_hopeless_formula_is_refused():

@@ -88,6 +88,7 @@ def rows(seed):
         yield from_rows(seed, "build and classify", chains.shuffles, size, em.is_ergodic)
         yield from_rows(seed, "build and solve", chains.shuffles, size, lambda c: list(em.stationary(c)))
         yield from_rows(seed, "build and absorb", chains.layers, size, lambda c: chains.complete(em.absorption(c)))
+    yield on(seed, "stationary, 20 digits", chains.expander, 100_000, partial(em.stationary, digits=20))
     yield on(seed, "stationary", chains.line, 30_000, em.stationary)
     yield on(seed, "stationary", chains.general, 6, em.stationary)
     yield on(seed, "stationary", chains.grid_pq, 49, em.stationary)
