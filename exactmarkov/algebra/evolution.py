@@ -41,7 +41,7 @@ class Evolution:
     def __init__(self, field: Field, rows: Rows, time: sp.Expr, region: Region, *, continuous: bool) -> None:
         self.field, self.rows, self.time, self.region, self.continuous = field, rows, time, region, continuous
         self._parts: dict[tuple[int, ...], Reached] = {}
-        self._powers: dict[Reached, Power] = {}
+        self._power = cache(lambda part: Power(part, int(time)))
         self._signs: dict[sp.Expr, int | None] = {}
         self._forms: dict[tuple[Reached, int], tuple[ClosedForm, Multiplier, list[Whole]]] = {}
 
@@ -55,7 +55,7 @@ class Evolution:
         part, field = self._parts[members], self.field
         orbit = Orbit(part, start, probes)
         if self.time == 0 or (self.time.is_Integer and not self.continuous and self._is_expanded(part)):
-            return Readings(self._powers.setdefault(part, Power(part, int(self.time))).readings(orbit))
+            return Readings(self._power(part).readings(orbit))
         cap, terms = orbit.recurrence()
         form, weigh, denominators = self._form(part, cap)
 

@@ -7,8 +7,9 @@ from itertools import islice
 from exactmarkov.algebra.fields import Element, Field, Whole
 from exactmarkov.algebra.partial_fractions import Pole, expanded, pole
 from exactmarkov.algebra.polynomials import Polynomial
-from exactmarkov.algebra.spectra import Factors, Rows, characteristic_factors, submatrix
+from exactmarkov.algebra.spectra import Factors, Rows, characteristic_factors
 from exactmarkov.algebra.stepping import Multiplier, multiplier
+from exactmarkov.algebra.vectors import submatrix
 
 
 class Reached:

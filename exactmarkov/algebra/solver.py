@@ -15,7 +15,7 @@ from exactmarkov.algebra.elimination import eliminate
 from exactmarkov.algebra.fields import Element, Field
 from exactmarkov.algebra.graphs import components, search_tree
 from exactmarkov.algebra.methods import order_without_fill, solve_block
-from exactmarkov.algebra.vectors import Entries, Quotients, as_quotients
+from exactmarkov.algebra.vectors import Entries, Quotients, as_quotients, submatrix
 from exactmarkov.progress import tracked
 
 Sparse: TypeAlias = dict[int, Element]
@@ -102,8 +102,7 @@ class MMatrix:
 
     def _negated_rows(self, members: Sequence[int]) -> list[Sparse]:
         """The rows of -A on the members, which spares negating every rate."""
-        place = {i: k for k, i in enumerate(members)}
-        rows = [{place[j]: rate for j, rate in self.rates[i].items() if j in place} for i in members]
+        rows = submatrix(self.rates, members)
         for k, i in enumerate(members):
             rows[k][k] = -self.diagonal[i]
         return rows

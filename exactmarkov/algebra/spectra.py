@@ -12,16 +12,11 @@ from exactmarkov.algebra.graphs import components
 from exactmarkov.algebra.modular import scaled_characteristic
 from exactmarkov.algebra.ordering import markowitz_order
 from exactmarkov.algebra.polynomials import Polynomial, WithUnknown, polynomial
+from exactmarkov.algebra.vectors import submatrix
 
 Rows: TypeAlias = Sequence[Mapping[int, Element]]
 Factors: TypeAlias = list[tuple[Polynomial, int]]
 """Monic polynomials, each with its multiplicity."""
-
-
-def submatrix(rows: Rows, members: Sequence[int]) -> list[dict[int, Element]]:
-    """The rows and columns of some members, numbered in their order."""
-    place = {i: k for k, i in enumerate(members)}
-    return [{place[j]: value for j, value in rows[i].items() if j in place} for i in members]
 
 
 def characteristic_factors(field: Field, rows: Rows) -> Factors:

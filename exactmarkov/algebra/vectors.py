@@ -1,6 +1,6 @@
 """Sparse vectors over a field. A solution keeps its one denominator, since reducing each entry costs most of all."""
 
-from collections.abc import Iterable, Iterator, KeysView, Mapping
+from collections.abc import Iterable, Iterator, KeysView, Mapping, Sequence
 from typing import TypeAlias
 
 import sympy as sp
@@ -74,6 +74,12 @@ def as_quotients(field: Field, vector: Entries, on: Iterable[int] | None = None)
         return Quotients(field, {i: vector.wholes[i] for i in kept}, vector.denominator)
     wholes, denominator = field.cleared([vector[i] for i in kept])
     return Quotients(field, dict(zip(kept, wholes)), denominator)
+
+
+def submatrix(rows: Sequence[Entries], members: Sequence[int]) -> list[dict[int, Element]]:
+    """The rows and columns of some members, numbered in their order."""
+    place = {i: k for k, i in enumerate(members)}
+    return [{place[j]: value for j, value in rows[i].items() if j in place} for i in members]
 
 
 def dot(field: Field, left: Entries, right: Entries) -> Element:

@@ -6,7 +6,7 @@ import sympy as sp
 
 from exactmarkov.algebra.dominance import dominant_direction
 from exactmarkov.algebra.regions import compared
-from exactmarkov.algebra.spectra import submatrix
+from exactmarkov.algebra.vectors import submatrix
 from exactmarkov.core.arguments import Values, labelled, labels, optional_start
 from exactmarkov.core.chain import Chain, as_chain
 from exactmarkov.core.results import Origin, Vector

@@ -14,7 +14,7 @@ from exactmarkov.algebra.equations import all_of, vanishing
 from exactmarkov.algebra.fields import Element
 from exactmarkov.algebra.graphs import path_to, search_tree, simple_cycles
 from exactmarkov.algebra.solver import MMatrix
-from exactmarkov.algebra.spectra import submatrix
+from exactmarkov.algebra.vectors import submatrix
 from exactmarkov.analysis.any_size.dispatch import serves_any_size
 from exactmarkov.analysis.long_run import time_average
 from exactmarkov.core.arguments import labelled, labels, optional_start

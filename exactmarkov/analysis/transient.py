@@ -9,7 +9,8 @@ import sympy as sp
 from exactmarkov.algebra.ball_matrices import ball_matrix, propagator
 from exactmarkov.algebra.evolution import Evolution
 from exactmarkov.algebra.numerics import refined
-from exactmarkov.algebra.spectra import Rows, submatrix
+from exactmarkov.algebra.spectra import Rows
+from exactmarkov.algebra.vectors import submatrix
 from exactmarkov.analysis.classification import class_name
 from exactmarkov.analysis.long_run import limiting, long_run
 from exactmarkov.analysis.numerics import evaluate

@@ -17,7 +17,6 @@ from exactmarkov.models.letters import folded
 from exactmarkov.models.simulation import simulate
 
 _APOSTROPHES = "'’"
-_PAUSE = "."
 
 
 @dataclass(frozen=True)
@@ -36,10 +35,7 @@ class Approximation:
     @cached_property
     def entropy_rate(self) -> sp.Expr:
         """The entropy of one letter or word given those before it, in bits."""
-        if self.n > 1:
-            return entropy_rate(self.chain)
-        # Independent draws have a dense matrix. A chain that pauses after each draw has half their rate, and is sparse.
-        return 2 * entropy_rate({_PAUSE: self.start, **{symbol: {_PAUSE: 1} for symbol in self.start}})
+        return entropy_rate(self.chain)
 
     def sample(self, length: int, seed: Any = None) -> str:
         """A random text of ``length`` letters or words."""

@@ -12,7 +12,7 @@ from exactmarkov.analysis.classification import CommunicatingClass
 from exactmarkov.analysis.first_passage import FirstPassage
 from exactmarkov.analysis.spectrum import Eigenvalues
 from exactmarkov.core.chain import Chain
-from exactmarkov.core.results import Matrix, Origin, Vector
+from exactmarkov.core.results import Matrix, Vector
 from exactmarkov.core.verdict import Verdict
 from exactmarkov.documents.calls import Call, call_of
 from exactmarkov.documents.checking import decimals
@@ -133,7 +133,7 @@ class _Judge:
 
     def of_part(self, answer: Any, right: Any, key: Any) -> Checked:
         if isinstance(right, Chain):
-            right, judge = _as_matrix(right), self._into(_as_matrix)
+            right, judge = Matrix.of(right), self._into(Matrix.of)
             return judge.of_part(answer, right, key)
         if isinstance(right, Vector) and hasattr(right, "state"):
             state = self.question.chain.reader().expression(key)
@@ -204,7 +204,7 @@ class _Judge:
         if isinstance(right, Chain):
             if isinstance(answer, Chain) and answer.continuous != right.continuous:
                 return Checked(False, [f"It should be in {'continuous' if right.continuous else 'discrete'} time."])
-            return self._into(_as_matrix)._of_table(answer, _as_matrix(right))
+            return self._into(Matrix.of)._of_table(answer, Matrix.of(right))
         values, provided = _flat(right), right.provided
         symbols = symbols_of(values)
         reader = AnswerReader(self.question, symbols)
@@ -269,11 +269,6 @@ def _with_exceptions(result: Vector | Matrix) -> list[sp.Expr]:
     """The values, with their branches where ``provided`` fails."""
     rows = list(result) if isinstance(result, Matrix) else [result]
     return [guarded(value, row.provided, row.origin.part(label)) for row in rows for label, value in row.items()]
-
-
-def _as_matrix(chain: Chain) -> Matrix:
-    rows = [[chain.assumptions.applied(entry) for entry in row] for row in chain.matrix.tolist()]
-    return Matrix(chain.index, chain.index, rows, Origin(_as_matrix, chain))
 
 
 def _cell(matrix: Matrix, key: Any) -> Sequence[Any] | None:

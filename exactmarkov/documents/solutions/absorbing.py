@@ -7,7 +7,8 @@ import sympy as sp
 
 from exactmarkov.algebra.fields import lowest_terms
 from exactmarkov.algebra.partial_fractions import expanded
-from exactmarkov.algebra.spectra import characteristic_factors, submatrix
+from exactmarkov.algebra.spectra import characteristic_factors
+from exactmarkov.algebra.vectors import submatrix
 from exactmarkov.analysis.absorbing import absorption as absorption_matrix
 from exactmarkov.analysis.fundamental import fundamental_matrix as fundamental
 from exactmarkov.core.arguments import optional_start
