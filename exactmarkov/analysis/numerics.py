@@ -11,6 +11,7 @@ from exactmarkov.core.arguments import read_time
 from exactmarkov.core.chain import Chain
 from exactmarkov.core.results import Matrix, Result
 from exactmarkov.core.substitution import substitution
+from exactmarkov.errors import InputError
 from exactmarkov.notation.reader import Reader
 
 _FEW_STEPS = 16
@@ -28,6 +29,10 @@ def evaluate(value: Any, digits: Any = 30, values: Mapping[Any, Any] | None = No
     if isinstance(digits, Mapping):
         digits, values = 30, digits
     bits_for(digits)
+    if (known := getattr(value, "digits", None)) and known < digits:
+        raise InputError(
+            f"Only {known} digits of this value are known, not {digits}. Evaluate the exact result instead."
+        )
     if isinstance(value, list | tuple):
         return [evaluate(part, digits, values, **parameters) for part in value]
     if isinstance(value, dict) and not isinstance(value, Result):

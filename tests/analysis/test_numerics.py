@@ -103,3 +103,11 @@ def test_bad_digits(digits):
 def test_values_that_subs_refuses_are_not_evaluated(values):
     with pytest.raises(em.InputError):
         em.evaluate(em.distribution("1/2 1/2; 1/3 2/3", "n", ["x", "1-x"]), values)
+
+
+def test_decimals_are_not_stretched_to_digits_that_they_lack():
+    chain = "1/2, 1/2; 1/7, 6/7"
+    for short in em.stationary(chain, digits=5), em.transition(chain, 40, digits=5)[0], em.evaluate("2/9", 5):
+        with pytest.raises(em.InputError, match="Only 5 digits"):
+            em.evaluate(short, 30)
+    assert str(em.evaluate(em.stationary(chain, digits=30), 5)).split() == ["0", "0.22222", "1", "0.77778"]
