@@ -3,7 +3,7 @@
 import inspect
 import re
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import sympy as sp
@@ -13,7 +13,6 @@ from exactmarkov.analysis.numerics import evaluate
 from exactmarkov.cli import chain_options, output
 from exactmarkov.cli.parsing import parse
 from exactmarkov.cli.values import HELP, Setting, assignments, read_option
-from exactmarkov.core.chain import Chain
 from exactmarkov.documents.calls import TIMES, is_analysis
 from exactmarkov.errors import LimitError
 from exactmarkov.notation.names import canonical_name
@@ -50,14 +49,13 @@ def add_options(parser: ArgumentParser, function: Callable[..., Any]) -> None:
             parser.add_argument(option, required=parameter.default is parameter.empty, help=HELP.get(parameter.name))
 
 
-def read_options(
-    options: Namespace, function: Callable[..., Any], chain: Chain, others: Iterable[str]
-) -> dict[str, Any]:
-    """The keyword arguments, with ``--set`` put in. ``others`` are its names that the chain has not taken."""
+def read_options(options: Namespace, function: Callable[..., Any], setting: Setting) -> dict[str, Any]:
+    """The keyword arguments, with ``--set`` put in."""
     given = {parameter.name: getattr(options, parameter.name) for parameter in _parameters(function)}
-    setting = Setting(chain, assignments(options.set, "--set"))
-    keywords = {name: read_option(name, text, chain, setting) for name, text in given.items() if text is not None}
-    setting.check_used(others)
+    keywords = {
+        name: read_option(name, text, setting.chain, setting) for name, text in given.items() if text is not None
+    }
+    setting.check_used()
     return keywords
 
 
@@ -74,15 +72,13 @@ def run(name: str, arguments: Sequence[str]) -> int:
     values, varied = assignments(options.set, "--set"), canonical_name(getattr(options, "parameter", ""))
     late = {name: value for name, value in values.items() if canonical_name(name) == varied}
     options.set = [f"{name}={value}" for name, value in values.items() if name not in late]
-    output.show(answer(function, *chain_options.load(options), options, late), options)
+    output.show(answer(function, chain_options.load(options), options, late), options)
     return 0
 
 
-def answer(
-    function: Callable[..., Any], chain: Chain, others: Iterable[str], options: Namespace, late: Any = None
-) -> Any:
+def answer(function: Callable[..., Any], setting: Setting, options: Namespace, late: Any = None) -> Any:
     """The result of an analysis. ``late`` holds values to put into the result."""
-    keywords, digits = read_options(options, function, chain, others), options.digits
+    chain, keywords, digits = setting.chain, read_options(options, function, setting), options.digits
     if function.__name__ == "mixing_time" and not chain.continuous:
         digits = options.digits = None  # A number of steps has no decimals.
     if digits is not None and "digits" in inspect.signature(function).parameters:

@@ -64,8 +64,8 @@ def _finite(
     analyses.add_options(parser, function)
     add_options(parser)
     options = parse(parser, arguments)
-    chain, others = chain_options.load(options)
-    return options, chain, analyses.read_options(options, function, chain, others)
+    setting = chain_options.load(options)
+    return options, setting.chain, analyses.read_options(options, function, setting)
 
 
 def _birth_death(

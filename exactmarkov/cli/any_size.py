@@ -12,11 +12,10 @@ from exactmarkov.algebra.regions import holds_at
 from exactmarkov.analysis import any_size
 from exactmarkov.analysis.any_size.questions import as_reward, case_for, read_reward, read_state, read_states
 from exactmarkov.analysis.numerics import evaluate
-from exactmarkov.cli import analyses, chain_options, output
+from exactmarkov.cli import analyses, output
 from exactmarkov.cli.parsing import command_parser, parse
-from exactmarkov.cli.values import assignments, split_list
+from exactmarkov.cli.values import Setting, assignments, split_list
 from exactmarkov.core.birth_death import BirthDeathChain, several
-from exactmarkov.core.chain import as_chain
 from exactmarkov.core.results import Vector
 from exactmarkov.core.substitution import substitution
 from exactmarkov.errors import InputError
@@ -53,8 +52,8 @@ def _run_on_matrix(name: str, function: Callable[..., Any], arguments: Sequence[
     analyses.add_options(parser, function)
     output.add_options(parser)
     options = parse(parser, arguments)
-    chain, others = chain_options.with_values(chain_of(options), options)
-    output.show(analyses.answer(function, as_chain(chain), others, options), options)
+    setting = Setting(chain_of(options), assignments(options.set, "--set"))
+    output.show(analyses.answer(function, setting, options), options)
     return 0
 
 

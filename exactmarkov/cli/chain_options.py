@@ -7,11 +7,9 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from exactmarkov.cli.parsing import command_parser, source_of
-from exactmarkov.cli.values import assignments, split_list
+from exactmarkov.cli.values import Setting, assignments, split_list
 from exactmarkov.core.chain import Chain, ContinuousChain, MarkovChain
-from exactmarkov.core.substitution import substitution
 from exactmarkov.errors import InputError
-from exactmarkov.notation.names import canonical_name
 
 
 def new_parser(name: str, description: str) -> ArgumentParser:
@@ -37,24 +35,16 @@ def new_parser(name: str, description: str) -> ArgumentParser:
     return parser
 
 
-def load(options: Namespace) -> tuple[Chain, dict[str, str]]:
-    """The chain with ``--set`` applied, and the values of ``--set`` that name none of its parameters."""
-    return with_values(_chain(options), options)
+def load(options: Namespace) -> Setting:
+    """The chain with ``--set`` applied, and those values for the other options."""
+    return Setting(_chain(options), assignments(options.set, "--set"))
 
 
 def load_alone(options: Namespace) -> Chain:
     """The chain, for a command with no other formulas: ``--set`` may name only its parameters."""
-    chain, others = load(options)
-    substitution(chain.parameters, others)
-    return chain
-
-
-def with_values(chain: Any, options: Namespace) -> tuple[Any, dict[str, str]]:
-    """Like :func:`load`, for a chain that is built already."""
-    values = assignments(options.set, "--set")
-    names = {canonical_name(parameter.name) for parameter in chain.parameters}
-    own = {name: value for name, value in values.items() if canonical_name(name) in names}
-    return chain.subs(own), {name: value for name, value in values.items() if name not in own}
+    setting = load(options)
+    setting.check_used()
+    return setting.chain
 
 
 def _chain(options: Namespace) -> Chain:

@@ -1,12 +1,12 @@
 """The text of an option, as the value that the Python function takes."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from exactmarkov.algebra.numerics import exactly
-from exactmarkov.core.arguments import labelled, labelled_cells, read_reward, read_value
-from exactmarkov.core.chain import Chain
+from exactmarkov.core.arguments import is_infinite, labelled, labelled_cells, read_reward, read_value
+from exactmarkov.core.chain import Chain, as_chain
 from exactmarkov.core.substitution import substitution
 from exactmarkov.errors import InputError
 from exactmarkov.notation.matrix_text import split_outside_brackets
@@ -57,15 +57,16 @@ def assignments(texts: Sequence[str] | None, option: str) -> dict[str, str]:
 
 
 class Setting:
-    """The values of ``--set``, for the formulas in other options."""
+    """The values of ``--set``: put into a ``chain``, and ready for the formulas in other options."""
 
-    def __init__(self, chain: Chain, texts: dict[str, str]) -> None:
-        self._chain, self._texts, self._seen = chain, texts, set(chain.parameters)
-        self._values = substitution(chain.parameters, texts, strict=False)
+    def __init__(self, chain: Any, texts: dict[str, str]) -> None:
+        self._unset, self._texts, self._seen = chain, texts, set(chain.parameters)
+        self._values = chain.assumptions.completed(substitution(chain.parameters, texts, strict=False))
+        self.chain = as_chain(chain.substituted(self._values))
 
     def applied(self, value: Any, role: str) -> Any:
         """A formula, or the formulas in a list, a mapping or a chain, with the values put in."""
-        if not self._values:
+        if not self._values or is_infinite(value):
             return value
         if isinstance(value, list):
             return [self.applied(part, role) for part in value]
@@ -74,13 +75,14 @@ class Setting:
         if isinstance(value, Chain):
             self._seen.update(value.parameters)
             return value.substituted(self._values)
-        expr = read_value(self._chain, value, role)
+        expr = read_value(self._unset, value, role)
         self._seen |= expr.free_symbols
-        return exactly(expr, self._values)
+        # A number stays as it was typed, for the rule on rounded decimals.
+        return exactly(expr, self._values) if expr.free_symbols else value
 
-    def check_used(self, names: Iterable[str]) -> None:
+    def check_used(self) -> None:
         """Refuse a name that occurs in no formula."""
-        substitution(self._seen, {name: self._texts[name] for name in names})
+        substitution(self._seen, self._texts)
 
 
 def read_option(name: str, text: Any, chain: Chain, setting: Setting | None = None) -> Any:

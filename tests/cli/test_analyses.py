@@ -96,6 +96,12 @@ ANSWERS = [
     ("variance-factor ONEGIN --reward V --set p1=0.128,p0=0.663", "93/307"),
     ("variance-of-sum TWO --reward V --n 2", "14/25"),
     ("mean-of-sum ONEGIN --reward p0,0 --n 1 --start V --set p0=1/2,p1=1/4", "1/8"),
+    ("stationary-mean p,q;1/2,1/2 --assume p+q=1 --set p=1/3 --reward q,0", "2/7"),
+    ("transition 1-a,a;1/2,1/2 --time oo --set a=1/4", {"values": [["2/3", "1/3"], ["2/3", "1/3"]]}),
+    (
+        "distribution 1-a,a;a,1-a --time 1 --start 0.1666666666666667,0.8333333333333334 --set a=1",
+        {"values": ["5/6", "1/6"]},
+    ),
     ("stationary-mean 1/2,1/2;p,1-p --reward p*i --set p=1/2", "1/4"),
     ("expected-reward TWO --reward V --start V --discount g --set g=1", "oo"),
     ("sensitivity ONEGIN --parameter p0 --set p0=1/2,p1=1/4", {"values": ["12/25", "-12/25"]}),
